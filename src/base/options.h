@@ -1,0 +1,65 @@
+/*
+ * options.h
+ *	  Settings and index options.
+ */
+#ifndef HNSWF_OPTIONS_H
+#define HNSWF_OPTIONS_H
+
+#include "utils/relcache.h"
+
+#define HNSWF_MIN_M 2
+#define HNSWF_MAX_M 100
+#define HNSWF_MAX_LINK_COLUMNS 4
+
+/* The most arrays of keys that the filter columns of one index may need. */
+#define HNSWF_MAX_PLANES 256
+
+typedef enum HnswfStrategy
+{
+	HNSWF_AUTO,
+	HNSWF_GATE,
+	HNSWF_ACORN,
+	HNSWF_FUSED,
+	HNSWF_LINKED,
+	HNSWF_SWEEP,
+	HNSWF_EXACT,
+	HNSWF_POST
+} HnswfStrategy;
+
+typedef enum HnswfAcornExpansion
+{
+	HNSWF_ACORN_LAZY,
+	HNSWF_ACORN_EAGER,
+	HNSWF_ACORN_BUDGET
+} HnswfAcornExpansion;
+
+/* What CREATE INDEX ... WITH asked for. */
+typedef struct HnswfOptions
+{
+	int32 vl_len_;
+	int m;
+	int ef_construction;
+	int bits; /* 0 is automatic */
+	int seed;
+	int signature_bytes;
+	int link_columns; /* offset of the string */
+} HnswfOptions;
+
+extern double hnswf_target_recall;
+extern int hnswf_ef_search;
+extern int hnswf_strategy;
+extern bool hnswf_enable_sweep;
+extern int hnswf_acorn_expansion;
+extern bool hnswf_approximate_cursors;
+extern bool hnswf_unpinned_reads;
+
+extern void hnswf_define_options(void);
+extern bytea *hnswf_parse_options(Datum reloptions, bool validate);
+extern const HnswfOptions *hnswf_options(Relation index);
+
+/* The index attribute numbers that link_columns names. */
+extern int hnswf_link_columns(Relation index, AttrNumber *attnos);
+
+extern const char *hnswf_strategy_name(HnswfStrategy strategy);
+
+#endif

@@ -1,0 +1,89 @@
+/*
+ * slotmask.h
+ *	  A set of the slots in one cell.
+ */
+#ifndef HNSWF_SLOTMASK_H
+#define HNSWF_SLOTMASK_H
+
+#include "port/pg_bitutils.h"
+
+#define HNSWF_SLOT_BITS 8
+#define HNSWF_MAX_SLOTS (1 << HNSWF_SLOT_BITS)
+#define HNSWF_MASK_WORDS (HNSWF_MAX_SLOTS / 64)
+
+typedef struct HnswfSlotMask
+{
+	uint64 words[HNSWF_MASK_WORDS];
+} HnswfSlotMask;
+
+static inline bool
+hnswf_mask_test(const HnswfSlotMask *mask, unsigned slot)
+{
+	return (mask->words[slot / 64] >> (slot % 64)) & 1;
+}
+
+static inline void
+hnswf_mask_add(HnswfSlotMask *mask, unsigned slot)
+{
+	mask->words[slot / 64] |= UINT64CONST(1) << (slot % 64);
+}
+
+static inline void
+hnswf_mask_remove(HnswfSlotMask *mask, unsigned slot)
+{
+	mask->words[slot / 64] &= ~(UINT64CONST(1) << (slot % 64));
+}
+
+static inline void
+hnswf_mask_intersect(HnswfSlotMask *mask, const HnswfSlotMask *other)
+{
+	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
+		mask->words[i] &= other->words[i];
+}
+
+static inline bool
+hnswf_mask_is_empty(const HnswfSlotMask *mask)
+{
+	uint64 any = 0;
+
+	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
+		any |= mask->words[i];
+	return any == 0;
+}
+
+static inline int
+hnswf_mask_count(const HnswfSlotMask *mask)
+{
+	int count = 0;
+
+	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
+		count += pg_popcount64(mask->words[i]);
+	return count;
+}
+
+/* Slots 0 to n - 1. */
+static inline HnswfSlotMask
+hnswf_mask_first(int n)
+{
+	HnswfSlotMask mask;
+
+	for (int i = 0; i < HNSWF_MASK_WORDS; i++, n -= 64)
+		mask.words[i] = n >= 64 ? PG_UINT64_MAX
+						: n > 0 ? (UINT64CONST(1) << n) - 1
+								: 0;
+	return mask;
+}
+
+/* Lists the members in order and returns their number. */
+static inline int
+hnswf_mask_slots(const HnswfSlotMask *mask, uint8 *slots)
+{
+	int n = 0;
+
+	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
+		for (uint64 word = mask->words[i]; word != 0; word &= word - 1)
+			slots[n++] = i * 64 + pg_rightmost_one_pos64(word);
+	return n;
+}
+
+#endif

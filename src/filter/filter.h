@@ -1,0 +1,47 @@
+/*
+ * filter.h
+ *	  Scan keys compiled to integer tests on planes.
+ *
+ * A filter never rejects a matching row, but may pass others: the executor
+ * rechecks every row.
+ */
+#ifndef HNSWF_FILTER_H
+#define HNSWF_FILTER_H
+
+#include "access/skey.h"
+
+#include "base/slotmask.h"
+#include "filter/key.h"
+
+typedef struct HnswfFilter HnswfFilter;
+
+/*
+ * Returns one plane of a cell: HNSWF_MAX_SLOTS keys, valid until the next
+ * call.  They may be arbitrary bytes, and may change while being read.
+ */
+typedef const void *(*HnswfPlaneReader)(void *arg, int plane);
+
+/* Allocates in the current context.  NULL if every row passes. */
+extern HnswfFilter *hnswf_filter_compile(const HnswfKeySchema *schema,
+										 const ScanKeyData *keys, int nkeys);
+
+extern bool hnswf_filter_rejects_all(const HnswfFilter *filter);
+
+/* Removes the failing slots from the mask.  Cheaper for a sparse mask. */
+extern void hnswf_filter_match(const HnswfFilter *filter, HnswfPlaneReader read,
+							   void *arg, HnswfSlotMask *mask);
+
+/* Up to "max" planes worth prefetching, in the order they will be read. */
+extern int hnswf_filter_planes(const HnswfFilter *filter, int *planes, int max);
+
+/* Do all passing rows have one and the same key in this plane? */
+extern bool hnswf_filter_fixes_plane(const HnswfFilter *filter, int plane,
+									 uint64 *key);
+
+/*
+ * The fraction of the index's rows expected to pass, from pg_statistic.  Also
+ * puts the most selective tests first.
+ */
+extern double hnswf_filter_selectivity(HnswfFilter *filter, Relation index);
+
+#endif

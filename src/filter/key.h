@@ -1,0 +1,38 @@
+/*
+ * key.h
+ *	  Fixed-width keys for the values of filter columns.
+ *
+ * A column's key fills one or more "planes".  In a cell, a plane is a dense
+ * array with one unsigned integer of 1, 2, 4 or 8 bytes for each slot.
+ */
+#ifndef HNSWF_KEY_H
+#define HNSWF_KEY_H
+
+#include "utils/relcache.h"
+
+typedef struct HnswfKeySchema HnswfKeySchema;
+
+/* Allocates in the current context. */
+extern HnswfKeySchema *hnswf_key_schema(Relation index, int signature_bytes);
+
+/* Writes each plane's width in bytes; at most HNSWF_MAX_PLANES. */
+extern int hnswf_key_planes(const HnswfKeySchema *schema, uint8 *widths);
+
+/*
+ * The plane in which equal values of an index column, and NULLs, have equal
+ * keys; -1 if it has none.
+ */
+extern int hnswf_key_equality_plane(const HnswfKeySchema *schema,
+									AttrNumber attno);
+
+/* Tells the user about columns that can only be tested for NULL. */
+extern void hnswf_key_report_opaque(const HnswfKeySchema *schema);
+
+/*
+ * One key for each plane, from the arrays that aminsert gets (the vector comes
+ * first).  May allocate in the current context.
+ */
+extern void hnswf_key_encode(const HnswfKeySchema *schema, const Datum *values,
+							 const bool *isnull, uint64 *keys);
+
+#endif

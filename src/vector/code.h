@@ -1,0 +1,114 @@
+/*
+ * code.h
+ *	  Quantized vectors, and distances estimated from them.
+ *
+ * A vector becomes a "point" by being normalized (under cosine), centred and
+ * rotated; a code is a quantized point.  Estimates are in "code units", which
+ * rise with the operator's distance: the squared Euclidean distance between
+ * points for L2 and cosine, the negative inner product otherwise.
+ */
+#ifndef HNSWF_CODE_H
+#define HNSWF_CODE_H
+
+typedef enum HnswfMetric
+{
+	HNSWF_L2,
+	HNSWF_COSINE,
+	HNSWF_INNER_PRODUCT
+} HnswfMetric;
+
+#define HNSWF_MAX_DIMENSIONS 16000
+
+/* Stored on disk.  Equal vectors have bytewise equal codes. */
+typedef struct HnswfCode
+{
+	float scale;		/* point ~ scale * integers */
+	float norm2;		/* squared norm of the point */
+	float shift;		/* centre . (vector - centre), for inner product */
+	uint16 error;		/* norm of the quantization error, rounded up */
+	uint16 fingerprint; /* tells apart vectors that quantize alike */
+	uint8 data[FLEXIBLE_ARRAY_MEMBER];
+} HnswfCode;
+
+typedef struct HnswfCodec HnswfCodec;
+
+/* A vector or code made ready for scoring against many codes. */
+typedef struct HnswfQuery HnswfQuery;
+
+/* How far an estimate is trusted. */
+typedef enum HnswfMargin
+{
+	HNSWF_MARGIN_LIKELY,
+	HNSWF_MARGIN_CERTAIN
+} HnswfMargin;
+
+extern int hnswf_default_bits(int dimensions);
+
+/* Bytes in a code, header included; a multiple of 16. */
+extern int hnswf_code_size(int dimensions, int bits);
+
+/* Adds the vector, normalized under cosine, to a sum that yields a centre. */
+extern void hnswf_centre_add(HnswfMetric metric, int dimensions,
+							 const float *vector, double *sum);
+
+/* Allocates in the current context.  "centre" is copied. */
+extern HnswfCodec *hnswf_codec_create(HnswfMetric metric, int dimensions,
+									  int bits, uint32 seed,
+									  const float *centre);
+extern int hnswf_codec_code_size(const HnswfCodec *codec);
+
+/* False for a zero vector under cosine, which has no code. */
+extern bool hnswf_vector_has_code(HnswfMetric metric, int dimensions,
+								  const float *vector);
+extern void hnswf_encode(const HnswfCodec *codec, const float *vector,
+						 HnswfCode *code);
+
+/*
+ * The code of the mean of n > 0 codes.  Returns their mean squared distance
+ * from it.
+ */
+extern float hnswf_code_mean(const HnswfCodec *codec,
+							 const HnswfCode *const *codes, int n,
+							 HnswfCode *mean);
+
+extern HnswfQuery *hnswf_query_create(const HnswfCodec *codec);
+extern void hnswf_query_set_vector(HnswfQuery *query, const float *vector);
+
+/* Both copy what they need of the code. */
+extern void hnswf_query_set_code(HnswfQuery *query, const HnswfCode *code);
+extern void hnswf_query_set_code_euclidean(HnswfQuery *query,
+										   const HnswfCode *code);
+
+/*
+ * Estimates.  Arbitrary bytes in place of a code give an arbitrary number, but
+ * never NaN and never a fault.
+ */
+extern float hnswf_estimate(const HnswfQuery *query, const HnswfCode *code);
+extern void hnswf_estimate_each(const HnswfQuery *query,
+								const HnswfCode *const *codes, int n,
+								float *estimates);
+extern void hnswf_estimate_run(const HnswfQuery *query, const void *first,
+							   int stride, int n, float *estimates);
+
+/*
+ * How much nearer than "estimate" the coded vector may be, in code units.
+ * Never NaN; infinite when the code says nothing.
+ */
+extern float hnswf_margin(const HnswfQuery *query, const HnswfCode *code,
+						  float estimate, HnswfMargin kind);
+
+/*
+ * Converts a lower bound in code units to one on the operator's result, with
+ * room for the operator's own rounding.  Monotonic in "bound".
+ */
+extern double hnswf_operator_bound(const HnswfQuery *query, float bound);
+
+/*
+ * The order in which to visit groups of vectors, given the estimate for a
+ * group's mean and its spread: lower ranks are likelier to hold a near one.
+ * The arrays may be the same.
+ */
+extern void hnswf_group_ranks(const HnswfQuery *query, const float *estimates,
+							  const float *spreads, int n, float *ranks);
+
+#endif

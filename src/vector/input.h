@@ -1,0 +1,41 @@
+/*
+ * input.h
+ *	  Reading real[], vector and halfvec values.
+ */
+#ifndef HNSWF_INPUT_H
+#define HNSWF_INPUT_H
+
+#include "utils/relcache.h"
+
+#include "vector/code.h"
+
+typedef enum HnswfVectorFormat
+{
+	HNSWF_REAL_ARRAY,
+	HNSWF_VECTOR,
+	HNSWF_HALFVEC
+} HnswfVectorFormat;
+
+/* The first column of an index. */
+typedef struct HnswfVectorColumn
+{
+	HnswfVectorFormat format;
+	HnswfMetric metric;
+	int dimensions; /* from the type modifier, or 0 */
+} HnswfVectorColumn;
+
+/* Raises an error if the first column is no vector. */
+extern HnswfVectorColumn hnswf_vector_column(Relation index);
+
+/*
+ * The elements of a value, which may be toasted.  Raises an error for anything
+ * that cannot be indexed.  The result points into the value or into memory
+ * allocated in the current context.
+ */
+extern const float *hnswf_vector_read(HnswfVectorFormat format, Datum value,
+									  int *dimensions);
+
+/* Raises an error unless the two lengths agree. */
+extern void hnswf_check_dimensions(Relation index, int expected, int actual);
+
+#endif
