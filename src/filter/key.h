@@ -12,7 +12,10 @@
 
 typedef struct HnswfKeySchema HnswfKeySchema;
 
-/* Allocates in the current context. */
+/*
+ * Allocates one chunk in the current context.  With signature_bytes 0, each
+ * signature gets a width that suits its type.
+ */
 extern HnswfKeySchema *hnswf_key_schema(Relation index, int signature_bytes);
 
 /* Writes each plane's width in bytes; at most HNSWF_MAX_PLANES. */

@@ -1,0 +1,231 @@
+/*
+ * compile.c
+ *	  From scan keys, and the derived conditions in them, to a filter.
+ */
+#include "postgres.h"
+
+#include "base/compat.h"
+#include "filter/clause.h"
+#include "filter/condition.h"
+
+/* A longer list would need more memory than a scan should take. */
+#define MAX_LIST_LENGTH (1 << 20)
+
+#define MAX_PATHS 8
+
+/* Where steps into jsonb may lead: "0" is both a key and an array index. */
+typedef struct Paths
+{
+	int count;
+	bool lost; /* there were too many, so these are only prefixes */
+	HnswfTerm terms[MAX_PATHS];
+} Paths;
+
+/* What is left of a derived condition. */
+typedef struct Cursor
+{
+	const HnswfKeySchema *schema;
+	const HnswfStep *step;
+	const NullableDatum *value;
+} Cursor;
+
+static HnswfFilter *
+compile_values(const HnswfClause *clause, const Datum *values, int count)
+{
+	List *tests = NIL;
+
+	if (!hnswf_column_can_test(clause->column, clause->op, clause->operand))
+		return hnswf_test_constant(true);
+	if (clause->column->kind == HNSWF_COLUMN_SCALAR)
+		return hnswf_compile_comparison(clause, values, count);
+	if (count > HNSWF_MAX_ALTERNATIVES)
+		return hnswf_test_constant(true);
+
+	for (int i = 0; i < count; i++)
+		tests = lappend(tests, hnswf_compile_terms(clause, values[i]));
+	return hnswf_test_combine(clause->all ? HNSWF_TEST_AND : HNSWF_TEST_OR,
+							  tests);
+}
+
+/* Every operator that we test is strict. */
+static HnswfFilter *
+compile_clause(HnswfClause *clause, HnswfQuantifier quantifier,
+			   NullableDatum comparand)
+{
+	Datum *values;
+	bool has_null;
+	int count;
+
+	if (comparand.isnull)
+		return hnswf_test_constant(false);
+	if (quantifier == HNSWF_ONE)
+		return compile_values(clause, &comparand.value, 1);
+
+	clause->all = quantifier == HNSWF_ALL;
+	count = hnswf_array_values(comparand.value, MAX_LIST_LENGTH, &values,
+							   &has_null);
+	if (count < 0)
+		return hnswf_test_constant(true);
+	if (clause->all && has_null)
+		return hnswf_test_constant(false);
+
+	/* ALL over nothing is true, even of NULL. */
+	if (count == 0)
+		return hnswf_test_constant(clause->all);
+	return compile_values(clause, values, count);
+}
+
+/* True of at least the strings that strtoint() accepts. */
+static bool
+may_be_index(const char *data, int length)
+{
+	for (int i = 0; i < length; i++)
+		if (!isspace((unsigned char) data[i]) &&
+			strchr("+-0123456789", data[i]) == NULL)
+			return false;
+	return true;
+}
+
+static void
+descend(Paths *paths, Datum key, bool or_index)
+{
+	const text *string = DatumGetTextPP(key);
+	const char *data = VARDATA_ANY(string);
+	int length = VARSIZE_ANY_EXHDR(string);
+	int count = paths->count;
+
+	or_index = or_index && may_be_index(data, length);
+	if (or_index && 2 * count > MAX_PATHS)
+		paths->lost = true;
+	for (int i = 0; i < count && !paths->lost; i++)
+	{
+		if (or_index)
+			paths->terms[paths->count++] = paths->terms[i];
+		paths->terms[i] = hnswf_json_text_term(paths->terms[i], data, length);
+	}
+}
+
+static void
+take_step(Paths *paths, HnswfStepKind kind, NullableDatum argument)
+{
+	if (argument.isnull)
+		paths->lost = true;
+	else if (kind == HNSWF_STEP_PATH)
+	{
+		Datum *keys;
+		bool has_null;
+		int count = hnswf_array_values(argument.value, HNSWF_MAX_DEPTH, &keys,
+									   &has_null);
+
+		paths->lost |= count < 0;
+		for (int i = 0; i < count; i++)
+			descend(paths, keys[i], true);
+	}
+	else if (kind != HNSWF_STEP_INDEX)
+		descend(paths, argument.value, kind == HNSWF_STEP_SUBSCRIPT);
+}
+
+static HnswfFilter *
+compile_test(Cursor *cursor, const HnswfStep *step)
+{
+	HnswfClause clause = {hnswf_schema_column(cursor->schema, step->attno),
+						  step->op, step->operand};
+	Paths paths = {1, false, {HNSWF_ROOT_TERM}};
+	NullableDatum comparand = {0};
+	List *tests = NIL;
+
+	if (step->op == HNSWF_OP_IS_NULL)
+		return hnswf_test_null(clause.column, true);
+
+	for (int i = 0; i < step->count; i++)
+		take_step(&paths, cursor->step++->kind, *cursor->value++);
+	if (step->op != HNSWF_OP_IS_NOT_NULL)
+		comparand = *cursor->value++;
+	if (step->has_variables)
+	{
+		NullableDatum variables = *cursor->value++;
+
+		if (!variables.isnull)
+			clause.variables = DatumGetJsonbP(variables.value);
+	}
+
+	for (int i = 0; i < paths.count; i++)
+	{
+		clause.path = paths.terms[i];
+		if (step->op == HNSWF_OP_IS_NOT_NULL || paths.lost)
+			tests = lappend(tests, hnswf_test_term(clause.column, clause.path));
+		else
+			tests = lappend(
+				tests, compile_clause(&clause, step->quantifier, comparand));
+	}
+	return hnswf_test_combine(HNSWF_TEST_OR, tests);
+}
+
+static HnswfFilter *
+compile_condition(Cursor *cursor)
+{
+	const HnswfStep *step = cursor->step++;
+	List *tests = NIL;
+
+	if (step->kind == HNSWF_STEP_TEST)
+		return compile_test(cursor, step);
+	if (step->kind == HNSWF_STEP_BOOLEAN)
+	{
+		NullableDatum truth = *cursor->value++;
+
+		return hnswf_test_constant(!truth.isnull && DatumGetBool(truth.value));
+	}
+
+	for (int i = 0; i < step->count; i++)
+		tests = lappend(tests, compile_condition(cursor));
+	return hnswf_test_combine(
+		step->kind == HNSWF_STEP_AND ? HNSWF_TEST_AND : HNSWF_TEST_OR, tests);
+}
+
+static HnswfFilter *
+compile_derived(const HnswfKeySchema *schema, const HnswfCondition *condition)
+{
+	Cursor cursor = {schema, condition->steps,
+					 hnswf_condition_values(condition)};
+
+	return compile_condition(&cursor);
+}
+
+static HnswfFilter *
+compile_key(const HnswfKeySchema *schema, const ScanKeyData *key)
+{
+	HnswfClause clause = {hnswf_schema_column(schema, key->sk_attno),
+						  key->sk_strategy, key->sk_subtype};
+	NullableDatum comparand = {key->sk_argument, key->sk_flags & SK_ISNULL};
+
+	if (key->sk_flags & (SK_SEARCHNULL | SK_SEARCHNOTNULL))
+		return hnswf_test_null(clause.column, key->sk_flags & SK_SEARCHNULL);
+	if (clause.op != HNSWF_OP_CONDITION)
+		return compile_clause(
+			&clause, key->sk_flags & SK_SEARCHARRAY ? HNSWF_ANY : HNSWF_ONE,
+			comparand);
+
+	/* Only a query that names the operator itself gives it these. */
+	if (key->sk_flags & (SK_ISNULL | SK_SEARCHARRAY))
+		return hnswf_test_constant(true);
+	return compile_derived(schema,
+						   (HnswfCondition *) DatumGetPointer(comparand.value));
+}
+
+HnswfFilter *
+hnswf_filter_compile(const HnswfKeySchema *schema, const ScanKeyData *keys,
+					 int nkeys)
+{
+	List *tests = NIL;
+	HnswfFilter *filter;
+
+	for (int i = 0; i < nkeys; i++)
+		if (keys[i].sk_attno >= HNSWF_FIRST_FILTER_ATTNO)
+			tests = lappend(tests, compile_key(schema, &keys[i]));
+
+	filter = hnswf_test_combine(HNSWF_TEST_AND, tests);
+	if (hnswf_test_is_constant(filter, true))
+		return NULL;
+	hnswf_test_prepare(filter);
+	return filter;
+}

@@ -1,0 +1,78 @@
+/*
+ * condition.h
+ *	  The type hnswf_condition, which takes a derived condition to the scan.
+ *
+ * The planner writes the index qual
+ *
+ *		column ~? hnswf_bind(condition, value, ...)
+ *
+ * The operator is always true, so the executor's recheck runs nothing of the
+ * user's on a row that row security hides.  The executor evaluates the values
+ * at each rescan, and the scan finds them in its key's argument.
+ *
+ * A bound condition points to its values rather than copying them, and trusts
+ * their types.  That is safe because SQL has no way to make a condition.
+ */
+#ifndef HNSWF_CONDITION_H
+#define HNSWF_CONDITION_H
+
+#include "filter/column.h"
+
+typedef enum HnswfStepKind
+{
+	HNSWF_STEP_AND,		/* of the "count" conditions that follow */
+	HNSWF_STEP_OR,		/* likewise */
+	HNSWF_STEP_BOOLEAN, /* a value that is the same for every row */
+	HNSWF_STEP_TEST,	/* on a column; "count" steps into jsonb follow */
+
+	HNSWF_STEP_KEY,		  /* -> text */
+	HNSWF_STEP_INDEX,	  /* -> integer */
+	HNSWF_STEP_SUBSCRIPT, /* [text], which is a key or an index */
+	HNSWF_STEP_PATH		  /* #> text[] */
+} HnswfStepKind;
+
+typedef enum HnswfQuantifier
+{
+	HNSWF_ONE,
+	HNSWF_ANY,
+	HNSWF_ALL
+} HnswfQuantifier;
+
+/*
+ * Values are taken in order: one for BOOLEAN; and for TEST one for each step
+ * into jsonb, the comparand unless it tests for NULL, and any variables.
+ */
+typedef struct HnswfStep
+{
+	HnswfStepKind kind;
+	int count;
+	AttrNumber attno;
+	bool has_variables;
+	HnswfOperator op;
+	HnswfQuantifier quantifier;
+	Oid operand;
+} HnswfStep;
+
+typedef struct HnswfCondition
+{
+	int32 vl_len_;
+	Oid index;
+	int nsteps;
+	HnswfStep steps[FLEXIBLE_ARRAY_MEMBER]; /* then the values */
+} HnswfCondition;
+
+static inline Size
+hnswf_unbound_size(int nsteps)
+{
+	return MAXALIGN(offsetof(HnswfCondition, steps) +
+					nsteps * sizeof(HnswfStep));
+}
+
+static inline const NullableDatum *
+hnswf_condition_values(const HnswfCondition *condition)
+{
+	return (const NullableDatum *) ((const char *) condition +
+									hnswf_unbound_size(condition->nsteps));
+}
+
+#endif

@@ -1,0 +1,128 @@
+/*
+ * probe.c
+ *	  The one integer test that scans run over whole planes.
+ */
+#include "postgres.h"
+
+#include "port/pg_bitutils.h"
+#include "port/pg_bswap.h"
+
+#include "filter/probe.h"
+
+#if defined(__x86_64__) && defined(__GNUC__)
+#define USE_AVX2_PROBES
+#include <immintrin.h>
+#endif
+
+/* Packs 64 bytes, each 0 or 1, into bits. */
+static inline uint64
+pack_bytes(const uint8 *bytes)
+{
+	uint64 result = 0;
+
+	for (int i = 0; i < 64; i += 8)
+	{
+		uint64 eight;
+
+		memcpy(&eight, bytes + i, sizeof(eight));
+#ifdef WORDS_BIGENDIAN
+		eight = pg_bswap64(eight);
+#endif
+		result |= (eight * UINT64CONST(0x0102040810204080)) >> 56 << i;
+	}
+	return result;
+}
+
+/* In a form that compilers turn into the baseline's vector instructions. */
+#define PORTABLE_KERNEL(name, type)                                            \
+	static uint64 name(const HnswfProbe *probe, const void *keys)              \
+	{                                                                          \
+		type bits = probe->bits;                                               \
+		type low = probe->low;                                                 \
+		type span = probe->span;                                               \
+		uint8 passed[64];                                                      \
+                                                                               \
+		for (int i = 0; i < 64; i++)                                           \
+			passed[i] =                                                        \
+				(type) ((((const type *) keys)[i] & bits) - low) <= span;      \
+		return pack_bytes(passed);                                             \
+	}
+
+PORTABLE_KERNEL(probe8, uint8)
+PORTABLE_KERNEL(probe16, uint16)
+PORTABLE_KERNEL(probe32, uint32)
+PORTABLE_KERNEL(probe64, uint64)
+
+#ifdef USE_AVX2_PROBES
+
+/*
+ * AVX2 compares only signed integers, so both sides have their top bit flipped.
+ * The comparisons mark the keys that fail.
+ */
+
+__attribute__((target("avx2"))) static uint64
+probe32_avx2(const HnswfProbe *probe, const void *keys)
+{
+	const __m256i *vectors = keys;
+	__m256i bits = _mm256_set1_epi32((int32) probe->bits);
+	__m256i low = _mm256_set1_epi32((int32) probe->low ^ PG_INT32_MIN);
+	__m256i span = _mm256_set1_epi32((int32) probe->span ^ PG_INT32_MIN);
+	__m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+	uint64 failed = 0;
+
+#pragma GCC unroll 2
+	for (int half = 0; half < 2; half++)
+	{
+		__m256i v[4];
+
+#pragma GCC unroll 4
+		for (int i = 0; i < 4; i++)
+		{
+			v[i] = _mm256_and_si256(_mm256_loadu_si256(vectors++), bits);
+			v[i] = _mm256_cmpgt_epi32(_mm256_sub_epi32(v[i], low), span);
+		}
+
+		/* Packing works within each 128 bits, which shuffles the keys. */
+		v[0] = _mm256_packs_epi16(_mm256_packs_epi32(v[0], v[1]),
+								  _mm256_packs_epi32(v[2], v[3]));
+		v[0] = _mm256_permutevar8x32_epi32(v[0], order);
+		failed |= (uint64) (uint32) _mm256_movemask_epi8(v[0]) << (32 * half);
+	}
+	return ~failed;
+}
+
+__attribute__((target("avx2"))) static uint64
+probe64_avx2(const HnswfProbe *probe, const void *keys)
+{
+	const __m256i *vectors = keys;
+	__m256i bits = _mm256_set1_epi64x((int64) probe->bits);
+	__m256i low = _mm256_set1_epi64x((int64) probe->low ^ PG_INT64_MIN);
+	__m256i span = _mm256_set1_epi64x((int64) probe->span ^ PG_INT64_MIN);
+	uint64 failed = 0;
+
+#pragma GCC unroll 16
+	for (int i = 0; i < 16; i++)
+	{
+		__m256i v = _mm256_and_si256(_mm256_loadu_si256(vectors + i), bits);
+
+		v = _mm256_cmpgt_epi64(_mm256_sub_epi64(v, low), span);
+		failed |= (uint64) _mm256_movemask_pd(_mm256_castsi256_pd(v))
+				  << (4 * i);
+	}
+	return ~failed;
+}
+
+#endif
+
+HnswfProbeKernel
+hnswf_probe_kernel(int width)
+{
+	static const HnswfProbeKernel portable[] = {probe8, probe16, probe32,
+												probe64};
+
+#ifdef USE_AVX2_PROBES
+	if (width >= 4 && __builtin_cpu_supports("avx2"))
+		return width == 4 ? probe32_avx2 : probe64_avx2;
+#endif
+	return portable[pg_rightmost_one_pos32(width)];
+}

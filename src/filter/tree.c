@@ -1,0 +1,237 @@
+/*
+ * tree.c
+ *	  Building, simplifying and examining compiled filters.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "filter/tree.h"
+
+static HnswfFilter *
+make_test(HnswfTestKind kind)
+{
+	HnswfFilter *test = palloc0(sizeof(HnswfFilter));
+
+	test->kind = kind;
+	return test;
+}
+
+/* A test on one of the planes after the column's first. */
+static HnswfFilter *
+make_word_test(HnswfTestKind kind, const HnswfKeyColumn *column, int word,
+			   uint64 bits)
+{
+	HnswfFilter *test = make_test(kind);
+
+	test->column = column;
+	test->plane = column->plane + 1 + word;
+	test->width = sizeof(uint64);
+	test->bits = bits;
+	return test;
+}
+
+HnswfFilter *
+hnswf_test_constant(bool value)
+{
+	return make_test(value ? HNSWF_TEST_AND : HNSWF_TEST_OR);
+}
+
+HnswfFilter *
+hnswf_test_keys(const HnswfKeyColumn *column, HnswfKeySet keys)
+{
+	HnswfFilter *test;
+
+	if (keys.count == 0)
+		return hnswf_test_constant(false);
+	if (keys.ranges[0].low == 0 &&
+		keys.ranges[0].high == hnswf_max_key(column->width))
+		return hnswf_test_constant(true);
+
+	test = make_test(HNSWF_TEST_KEYS);
+	test->column = column;
+	test->plane = column->plane;
+	test->width = column->width;
+	test->keys = keys;
+	return test;
+}
+
+HnswfFilter *
+hnswf_test_null(const HnswfKeyColumn *column, bool isnull)
+{
+	HnswfKeyRange *range = palloc(sizeof(HnswfKeyRange));
+
+	range->low = isnull ? HNSWF_NULL_KEY : HNSWF_NULL_KEY + 1;
+	range->high = isnull ? HNSWF_NULL_KEY : hnswf_max_key(column->width);
+	return hnswf_test_keys(column, (HnswfKeySet){1, range});
+}
+
+HnswfFilter *
+hnswf_test_term(const HnswfKeyColumn *column, HnswfTerm term)
+{
+	if (term == HNSWF_ROOT_TERM)
+		return hnswf_test_null(column, false);
+	return make_word_test(HNSWF_TEST_BITS_SET, column,
+						  hnswf_term_word(term, column->words),
+						  hnswf_term_bits(term));
+}
+
+/* NULL has an empty signature, so any bit rules it out. */
+HnswfFilter *
+hnswf_test_superset(const HnswfKeyColumn *column,
+					const HnswfSignature *signature)
+{
+	List *tests = NIL;
+
+	for (int i = 0; i < column->words; i++)
+		if (signature->words[i] != 0)
+			tests = lappend(tests, make_word_test(HNSWF_TEST_BITS_SET, column,
+												  i, signature->words[i]));
+	if (tests == NIL)
+		return hnswf_test_null(column, false);
+	return hnswf_test_combine(HNSWF_TEST_AND, tests);
+}
+
+HnswfFilter *
+hnswf_test_subset(const HnswfKeyColumn *column, const HnswfSignature *signature)
+{
+	List *tests = list_make1(hnswf_test_null(column, false));
+
+	for (int i = 0; i < column->words; i++)
+		tests = lappend(tests, make_word_test(HNSWF_TEST_BITS_CLEAR, column, i,
+											  ~signature->words[i]));
+	return hnswf_test_combine(HNSWF_TEST_AND, tests);
+}
+
+HnswfFilter *
+hnswf_test_other_spelling(const HnswfKeyColumn *column,
+						  HnswfSpellingSet *spellings, HnswfKeySet other_hashes)
+{
+	HnswfFilter *test = make_word_test(HNSWF_TEST_OTHER_SPELLING, column, 0, 0);
+
+	test->spellings = spellings;
+	test->children = list_make1(hnswf_test_keys(column, other_hashes));
+	return test;
+}
+
+/* One test that does the work of two on the same plane, or NULL. */
+static HnswfFilter *
+merge_tests(HnswfTestKind kind, HnswfFilter *a, HnswfFilter *b)
+{
+	HnswfKeySet keys;
+
+	if (a->kind != b->kind || a->plane != b->plane)
+		return NULL;
+	if (a->kind == HNSWF_TEST_BITS_SET && kind == HNSWF_TEST_AND)
+	{
+		a->bits |= b->bits;
+		return a;
+	}
+	if (a->kind != HNSWF_TEST_KEYS)
+		return NULL;
+
+	keys = kind == HNSWF_TEST_AND ? hnswf_set_intersection(a->keys, b->keys)
+								  : hnswf_set_union(a->keys, b->keys);
+	pfree(a->keys.ranges);
+	return hnswf_test_keys(a->column, keys);
+}
+
+/* Returns false if the child decides the parent's result. */
+static bool
+add_child(HnswfFilter *parent, HnswfFilter *child)
+{
+	ListCell *cell;
+
+	CHECK_FOR_INTERRUPTS();
+	if (child->kind == parent->kind)
+	{
+		foreach(cell, child->children)
+			if (!add_child(parent, lfirst(cell)))
+				return false;
+		return true;
+	}
+	if (hnswf_test_is_constant(child, parent->kind == HNSWF_TEST_OR))
+		return false;
+
+	foreach(cell, parent->children)
+	{
+		HnswfFilter *merged = merge_tests(parent->kind, lfirst(cell), child);
+
+		if (merged != NULL)
+		{
+			lfirst(cell) = merged;
+			return merged->kind == child->kind;
+		}
+	}
+	parent->children = lappend(parent->children, child);
+
+	/* Leaving a test out of an AND, or giving an OR up, only passes more. */
+	if (list_length(parent->children) <= HNSWF_MAX_ALTERNATIVES)
+		return true;
+	parent->children = list_delete_last(parent->children);
+	return parent->kind == HNSWF_TEST_AND;
+}
+
+HnswfFilter *
+hnswf_test_combine(HnswfTestKind kind, List *tests)
+{
+	HnswfFilter *parent;
+	ListCell *cell;
+
+	if (list_length(tests) == 1)
+		return linitial(tests);
+	parent = make_test(kind);
+	foreach(cell, tests)
+		if (!add_child(parent, lfirst(cell)))
+			return hnswf_test_constant(kind == HNSWF_TEST_OR);
+	if (list_length(parent->children) == 1)
+		return linitial(parent->children);
+	return parent;
+}
+
+bool
+hnswf_filter_rejects_all(const HnswfFilter *filter)
+{
+	return filter != NULL && hnswf_test_is_constant(filter, false);
+}
+
+static int
+add_planes(const HnswfFilter *test, int *planes, int count, int max)
+{
+	ListCell *cell;
+
+	foreach(cell, test->children)
+		count = add_planes(lfirst(cell), planes, count, max);
+	if (test->column == NULL || count == max)
+		return count;
+	for (int i = 0; i < count; i++)
+		if (planes[i] == test->plane)
+			return count;
+	planes[count] = test->plane;
+	return count + 1;
+}
+
+int
+hnswf_filter_planes(const HnswfFilter *filter, int *planes, int max)
+{
+	return filter == NULL ? 0 : add_planes(filter, planes, 0, max);
+}
+
+bool
+hnswf_filter_fixes_plane(const HnswfFilter *filter, int plane, uint64 *key)
+{
+	ListCell *cell;
+
+	if (filter == NULL)
+		return false;
+	if (filter->kind == HNSWF_TEST_AND)
+	{
+		foreach(cell, filter->children)
+			if (hnswf_filter_fixes_plane(lfirst(cell), plane, key))
+				return true;
+	}
+	if (filter->kind != HNSWF_TEST_KEYS || filter->plane != plane)
+		return false;
+	*key = filter->keys.ranges[0].low;
+	return filter->keys.count == 1 && filter->keys.ranges[0].high == *key;
+}
