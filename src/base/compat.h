@@ -29,7 +29,93 @@
 
 /* Planner */
 
+/*
+ * A path that a setting disables loses to all others; a refused one loses even
+ * to those.  hnswf_refuse_path yields the cost to give it.
+ */
+#if PG_VERSION_NUM >= 180000
+#define hnswf_path_is_disabled(path) ((path)->disabled_nodes > 0)
+#define hnswf_set_scan_disabled(path, disabled)                                \
+	((path)->disabled_nodes = (disabled))
+#define hnswf_refuse_path(path) ((path)->disabled_nodes = 1000, 1.0e14)
+#define hnswf_copy_disabled(to, from)                                          \
+	((to)->disabled_nodes = (from)->disabled_nodes)
+#define hnswf_cost_sort(sort, root, input, limit)                              \
+	cost_sort(sort, root, NIL, (input)->disabled_nodes, (input)->total_cost,   \
+			  (input)->rows, (input)->pathtarget->width, 0, work_mem, limit)
+#else
+#define hnswf_path_is_disabled(path) ((path)->total_cost >= disable_cost)
+#define hnswf_set_scan_disabled(path, disabled)                                \
+	((path)->startup_cost += (disabled) *disable_cost,                         \
+	 (path)->total_cost += (disabled) *disable_cost)
+#define hnswf_refuse_path(path) 1.0e14
+#define hnswf_copy_disabled(to, from) ((void) 0)
+#define hnswf_cost_sort(sort, root, input, limit)                              \
+	cost_sort(sort, root, NIL, (input)->total_cost, (input)->rows,             \
+			  (input)->pathtarget->width, 0, work_mem, limit)
+#endif
+
 /* Executor */
+
+#include "nodes/tidbitmap.h"
+
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+
+#define hnswf_begin_index_scan(node)                                           \
+	index_beginscan((node)->ss.ss_currentRelation, (node)->iss_RelationDesc,   \
+					(node)->ss.ps.state->es_snapshot, &(node)->iss_Instrument, \
+					(node)->iss_NumScanKeys, (node)->iss_NumOrderByKeys)
+
+#define hnswf_run_executor(desc) ExecutorRun(desc, ForwardScanDirection, 0)
+
+/* hnswf_bitmap_next sets a negative count for a lossy page. */
+typedef TBMPrivateIterator HnswfBitmapIterator;
+#define hnswf_bitmap_begin tbm_begin_private_iterate
+#define hnswf_bitmap_end tbm_end_private_iterate
+
+static inline bool
+hnswf_bitmap_next(HnswfBitmapIterator *iterator, BlockNumber *block,
+				  OffsetNumber *offsets, int *count)
+{
+	TBMIterateResult page;
+
+	if (!tbm_private_iterate(iterator, &page))
+		return false;
+	*block = page.blockno;
+	*count = page.lossy ? -1
+						: tbm_extract_page_tuple(&page, offsets,
+												 TBM_MAX_TUPLES_PER_PAGE);
+	return true;
+}
+#else
+#define hnswf_begin_index_scan(node)                                           \
+	index_beginscan((node)->ss.ss_currentRelation, (node)->iss_RelationDesc,   \
+					(node)->ss.ps.state->es_snapshot, (node)->iss_NumScanKeys, \
+					(node)->iss_NumOrderByKeys)
+
+#define hnswf_run_executor(desc)                                               \
+	ExecutorRun(desc, ForwardScanDirection, 0, true)
+
+typedef TBMIterator HnswfBitmapIterator;
+#define hnswf_bitmap_begin tbm_begin_iterate
+#define hnswf_bitmap_end tbm_end_iterate
+
+static inline bool
+hnswf_bitmap_next(HnswfBitmapIterator *iterator, BlockNumber *block,
+				  OffsetNumber *offsets, int *count)
+{
+	TBMIterateResult *page = tbm_iterate(iterator);
+
+	if (page == NULL)
+		return false;
+	*block = page->blockno;
+	*count = page->ntuples;
+	memcpy(offsets, page->offsets, Max(*count, 0) * sizeof(OffsetNumber));
+	return true;
+}
+#endif
 
 /* Maintenance */
 

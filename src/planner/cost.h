@@ -1,0 +1,47 @@
+/*
+ * cost.h
+ *	  Planner costs of hnswf scans.
+ */
+#ifndef HNSWF_COST_H
+#define HNSWF_COST_H
+
+#include "nodes/pathnodes.h"
+
+#include "planner/demand.h"
+
+/* One way to get a relation's rows in order of distance. */
+typedef struct HnswfSearch
+{
+	IndexPath *scan;
+	List *heap_clauses;		/* what only the heap row can decide */
+	BitmapHeapPath *bitmap; /* if set, decides some of those by TID */
+
+	/* Filled by hnswf_time_search; times are in nanoseconds. */
+	double key_selectivity; /* of the index's rows, those it returns */
+	double tid_selectivity;
+	double heap_selectivity;
+	double bitmap_time;
+	double distance_time; /* to read one vector and apply the operator */
+	double time;
+} HnswfSearch;
+
+extern void hnswf_costestimate(PlannerInfo *root, IndexPath *path,
+							   double loop_count, Cost *startup_cost,
+							   Cost *total_cost, Selectivity *selectivity,
+							   double *correlation, double *pages);
+
+static inline bool
+hnswf_is_index(const IndexOptInfo *index)
+{
+	return index->amcostestimate == (void *) hnswf_costestimate;
+}
+
+/* Estimates the time that the search takes to meet the demand. */
+extern void hnswf_time_search(PlannerInfo *root, HnswfSearch *search,
+							  const HnswfDemand *demand);
+
+/* Sets the path's costs, with an eye on the other paths of its relation. */
+extern void hnswf_cost_search(PlannerInfo *root, const HnswfSearch *search,
+							  const HnswfDemand *demand, Path *path);
+
+#endif

@@ -1,0 +1,190 @@
+/*
+ * demand.c
+ *	  What a query level asks of an ordered scan.
+ *
+ * A scan is priced long before the paths above it exist, so whether it will get
+ * a permit is foreseen from the query.  permit.c starts from the same tests.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "base/options.h"
+#include "planner/demand.h"
+
+/* postgres_fdw's default fetch_size. */
+#define USUAL_CURSOR_ROWS 100
+
+bool
+hnswf_is_scan_constant(Node *expr)
+{
+	return !contain_var_clause(expr) && !contain_subplans(expr) &&
+		   !contain_volatile_functions(expr);
+}
+
+static bool
+has_limit(const Query *query)
+{
+	Node *count = query->limitCount;
+
+	return count && !(IsA(count, Const) && ((Const *) count)->constisnull);
+}
+
+/* Does each row of the join, windows aside, become one row of the result? */
+static bool
+keeps_rows(const Query *query)
+{
+	return !query->hasAggs && query->groupClause == NIL &&
+		   query->groupingSets == NIL && query->havingQual == NULL &&
+		   query->distinctClause == NIL && !query->hasTargetSRFs &&
+		   query->setOperations == NULL;
+}
+
+static bool
+has_plain_limit(const Query *query)
+{
+	return has_limit(query) && query->limitOption != LIMIT_OPTION_WITH_TIES &&
+		   keeps_rows(query);
+}
+
+bool
+hnswf_limit_takes_permit(PlannerInfo *root)
+{
+	Query *query = root->parse;
+
+	if (!has_plain_limit(query) || query->hasWindowFuncs ||
+		root->sort_pathkeys == NIL)
+		return false;
+
+	/* Under a Sort, WHERE CURRENT OF would name the row last locked. */
+	if (query->rowMarks != NIL && root->parent_root == NULL)
+		return false;
+
+	/* If the count is NULL, the scan must know: OFFSET skips the nearest. */
+	return query->limitOffset == NULL ||
+		   hnswf_is_scan_constant(query->limitCount);
+}
+
+/* Does this window function depend only on the rows before the current one? */
+static bool
+is_ranking(const Node *node)
+{
+	Oid function;
+
+	if (!IsA(node, WindowFunc))
+		return false;
+	function = ((const WindowFunc *) node)->winfnoid;
+	return function == F_ROW_NUMBER || function == F_RANK_ ||
+		   function == F_DENSE_RANK_;
+}
+
+static bool
+has_only_rankings(PlannerInfo *root)
+{
+	WindowFuncLists *functions =
+		find_window_functions((Node *) root->processed_tlist, 1);
+	ListCell *cell;
+
+	foreach(cell, functions->windowFuncs[1])
+	{
+		if (!is_ranking(lfirst(cell)))
+			return false;
+	}
+	return true;
+}
+
+/* Are the first rows of the window also the first of the result? */
+static bool
+sorts_like_window(PlannerInfo *root)
+{
+	SortGroupClause *key;
+
+	if (pathkeys_contained_in(root->sort_pathkeys, root->window_pathkeys))
+		return true;
+	if (list_length(root->parse->sortClause) != 1)
+		return false;
+
+	key = linitial(root->parse->sortClause);
+	return is_ranking(get_sortgroupclause_expr(key, root->processed_tlist)) &&
+		   get_opcode(key->sortop) == F_INT8LT;
+}
+
+bool
+hnswf_window_takes_permit(PlannerInfo *root)
+{
+	Query *query = root->parse;
+
+	/* With OFFSET, each page would rank a different set of rows. */
+	return query->hasWindowFuncs && list_length(query->windowClause) == 1 &&
+		   linitial_node(WindowClause, query->windowClause)->partitionClause ==
+			   NIL &&
+		   root->window_pathkeys != NIL && has_plain_limit(query) &&
+		   query->limitOffset == NULL &&
+		   hnswf_is_scan_constant(query->limitCount) &&
+		   has_only_rankings(root) && sorts_like_window(root);
+}
+
+bool
+hnswf_is_open_ended(PlannerInfo *root)
+{
+	Query *query = root->parse;
+
+	return !has_limit(query) && keeps_rows(query) && !query->hasWindowFuncs;
+}
+
+static int64
+estimate_count(PlannerInfo *root, Node *expr, int64 if_unknown)
+{
+	Node *value = expr ? estimate_expression_value(root, expr) : NULL;
+
+	if (value && IsA(value, Const) && !((Const *) value)->constisnull)
+		return DatumGetInt64(((Const *) value)->constvalue);
+	return if_unknown;
+}
+
+int64
+hnswf_estimate_limit(PlannerInfo *root)
+{
+	return Max(estimate_count(root, root->parse->limitCount, HNSWF_USUAL_LIMIT),
+			   1);
+}
+
+int64
+hnswf_estimate_offset(PlannerInfo *root)
+{
+	return Max(estimate_count(root, root->parse->limitOffset, 0), 0);
+}
+
+HnswfDemand
+hnswf_demand(PlannerInfo *root, double rows)
+{
+	double fraction = keeps_rows(root->parse) ? root->tuple_fraction : 0;
+	HnswfDemand demand = {.rows = rows};
+
+	if (hnswf_limit_takes_permit(root) || hnswf_window_takes_permit(root))
+	{
+		demand.rows = (double) hnswf_estimate_limit(root) +
+					  (double) hnswf_estimate_offset(root);
+		demand.approximate = true;
+	}
+	else if (fraction >= 1)
+		demand.rows = fraction;
+	else if (fraction > 0)
+		demand.rows = clamp_row_est(fraction * rows);
+	demand.fraction = Min(demand.rows / rows, 1);
+
+	if (hnswf_approximate_cursors && hnswf_is_open_ended(root))
+	{
+		if (fraction > 0 && fraction < 1)
+			demand.rows = Min(demand.rows, USUAL_CURSOR_ROWS);
+		demand.approximate = true;
+	}
+	if (hnswf_target_recall >= 1)
+		demand.approximate = false;
+	return demand;
+}

@@ -1,0 +1,42 @@
+/*
+ * demand.h
+ *	  What a query level asks of an ordered scan.
+ */
+#ifndef HNSWF_DEMAND_H
+#define HNSWF_DEMAND_H
+
+#include "nodes/pathnodes.h"
+
+/*
+ * The count assumed for LIMIT $n.  Core assumes a tenth of the table, which
+ * nobody asks of a nearest-neighbor search.
+ */
+#define HNSWF_USUAL_LIMIT 10
+
+typedef struct HnswfDemand
+{
+	double rows;	  /* expected to be read */
+	double fraction;  /* of a path's rows, at which core will compare costs */
+	bool approximate; /* is the scan expected to be? */
+} HnswfDemand;
+
+/* For a relation that has "rows" rows to give. */
+extern HnswfDemand hnswf_demand(PlannerInfo *root, double rows);
+
+/* May an approximate search choose the rows of this level's LIMIT? */
+extern bool hnswf_limit_takes_permit(PlannerInfo *root);
+
+/* The same, if the LIMIT is also applied below the level's one window. */
+extern bool hnswf_window_takes_permit(PlannerInfo *root);
+
+/* Does hnswf.approximate_cursors apply to this level? */
+extern bool hnswf_is_open_ended(PlannerInfo *root);
+
+/* Estimates of a level that has a LIMIT. */
+extern int64 hnswf_estimate_limit(PlannerInfo *root);
+extern int64 hnswf_estimate_offset(PlannerInfo *root);
+
+/* May a scan compute this once, on its own, before it reads a row? */
+extern bool hnswf_is_scan_constant(Node *expr);
+
+#endif

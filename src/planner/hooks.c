@@ -1,0 +1,58 @@
+/*
+ * hooks.c
+ *	  Where hnswf enters the planner.
+ *
+ * The library may be loaded in the middle of planning, when an index is first
+ * opened.  Both hooks fire after that, so a connection's first query needs
+ * nothing special.
+ */
+#include "postgres.h"
+
+#include "optimizer/paths.h"
+#include "optimizer/planner.h"
+
+#include "planner/hooks.h"
+#include "planner/node.h"
+#include "planner/path.h"
+#include "planner/permit.h"
+#include "planner/ties.h"
+
+static set_rel_pathlist_hook_type previous_rel_hook;
+static create_upper_paths_hook_type previous_upper_hook;
+
+static void
+set_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti,
+				 RangeTblEntry *rte)
+{
+	if (previous_rel_hook)
+		previous_rel_hook(root, rel, rti, rte);
+
+	if (root->query_pathkeys != NIL && rel->indexlist != NIL && !rte->inh &&
+		rte->tablesample == NULL && !IS_DUMMY_REL(rel))
+		hnswf_add_search_path(root, rel);
+}
+
+static void
+create_upper_paths(PlannerInfo *root, UpperRelationKind stage,
+				   RelOptInfo *input_rel, RelOptInfo *output_rel, void *extra)
+{
+	if (previous_upper_hook)
+		previous_upper_hook(root, stage, input_rel, output_rel, extra);
+
+	if (stage == UPPERREL_WINDOW)
+		hnswf_permit_windows(root, output_rel);
+	else if (stage == UPPERREL_FINAL)
+		hnswf_permit_limits(root, output_rel);
+}
+
+void
+hnswf_planner_init(void)
+{
+	RegisterCustomScanMethods(&hnswf_search_methods);
+	RegisterCustomScanMethods(&hnswf_ties_methods);
+
+	previous_rel_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = set_rel_pathlist;
+	previous_upper_hook = create_upper_paths_hook;
+	create_upper_paths_hook = create_upper_paths;
+}

@@ -1,0 +1,290 @@
+/*
+ * node.c
+ *	  The search node at run time.
+ *
+ * The Index Scan below does the scanning, rechecking and filtering.  This node
+ * tells the access method what the plan knows and scan keys cannot say, and
+ * passes each row on with its distance.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/relscan.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "utils/float.h"
+
+#include "base/compat.h"
+#include "planner/explain.h"
+#include "planner/node.h"
+#include "planner/plan.h"
+#include "planner/threshold.h"
+
+static CustomScan *
+plan_of(const HnswfSearchState *state)
+{
+	return (CustomScan *) state->css.ss.ps.plan;
+}
+
+static void *
+private_field(const HnswfSearchState *state, int field)
+{
+	return list_nth(plan_of(state)->custom_private, field);
+}
+
+/* A subquery that runs for each row may be volatile, and is too dear. */
+static bool
+runs_subqueries(const PlanState *node)
+{
+	ListCell *cell;
+
+	foreach(cell, node->subPlan)
+	{
+		if (!lfirst_node(SubPlanState, cell)->subplan->useHashTable)
+			return true;
+	}
+	return false;
+}
+
+static void
+begin_search(CustomScanState *node, EState *estate, int eflags)
+{
+	HnswfSearchState *state = (HnswfSearchState *) node;
+	CustomScan *plan = plan_of(state);
+	ListCell *cell;
+
+	foreach(cell, plan->custom_plans)
+		node->custom_ps = lappend(node->custom_ps,
+								  ExecInitNode(lfirst(cell), estate, eflags));
+	state->scan = linitial_node(IndexScanState, node->custom_ps);
+	if (list_length(node->custom_ps) > 1)
+		state->bitmap = lsecond(node->custom_ps);
+
+	state->limit = ExecInitExpr(list_nth(plan->custom_exprs, HNSWF_EXPR_LIMIT),
+								&node->ss.ps);
+	for_each_from(cell, plan->custom_exprs, HNSWF_EXPR_THRESHOLDS)
+		state->thresholds = lappend(
+			state->thresholds, ExecInitExprList(lfirst(cell), &node->ss.ps));
+
+	state->early_filter =
+		boolVal(private_field(state, HNSWF_PRIVATE_EARLY_FILTER)) &&
+		!runs_subqueries(&state->scan->ss.ps);
+	if (estate->es_instrument)
+		state->totals = palloc0(sizeof(HnswfTotals));
+}
+
+/* Runs the Index Scan's own tests, in its own order: policies come first. */
+static bool
+accept_row(void *arg, TupleTableSlot *slot)
+{
+	HnswfSearchState *state = arg;
+	ExprContext *econtext = state->css.ss.ps.ps_ExprContext;
+
+	econtext->ecxt_scantuple = slot;
+	return ExecQualAndReset(state->scan->indexqualorig, econtext) &&
+		   (!state->early_filter ||
+			ExecQualAndReset(state->scan->ss.ps.qual, econtext));
+}
+
+static bool
+accept_tid(void *arg, const ItemPointerData *tid)
+{
+	return hnswf_tidset_contains(&((HnswfSearchState *) arg)->tids, tid);
+}
+
+static HnswfSearchMode
+search_mode(const HnswfSearchState *state)
+{
+	return intVal(private_field(state, HNSWF_PRIVATE_MODE));
+}
+
+bool
+hnswf_search_may_approximate(const HnswfSearchState *state)
+{
+	return search_mode(state) == HNSWF_MODE_PERMITTED ||
+		   (search_mode(state) == HNSWF_MODE_OPEN_ENDED &&
+			hnswf_approximate_cursors);
+}
+
+static bool
+limit_is_null(HnswfSearchState *state)
+{
+	bool isnull = false;
+
+	if (state->limit)
+		ExecEvalExprSwitchContext(state->limit, state->css.ss.ps.ps_ExprContext,
+								  &isnull);
+	return isnull;
+}
+
+static double
+max_distance(HnswfSearchState *state)
+{
+	double least = get_float8_nan();
+	ListCell *cell;
+
+	foreach(cell, state->thresholds)
+		least = fmin(least, hnswf_threshold_distance(
+								lfirst(cell), state->scan->iss_OrderByKeys,
+								state->css.ss.ps.ps_ExprContext));
+	return least;
+}
+
+/* The set serves every rescan until a parameter of the bitmap changes. */
+static void
+load_tids(HnswfSearchState *state)
+{
+	TIDBitmap *bitmap;
+
+	if (state->tids.rows && state->bitmap->chgParam == NULL)
+		return;
+
+	hnswf_tidset_free(&state->tids);
+	bitmap = (TIDBitmap *) MultiExecProcNode(state->bitmap);
+	hnswf_tidset_fill(&state->tids, bitmap, state->css.ss.ss_currentRelation);
+	tbm_free(bitmap);
+}
+
+static void
+start_search(HnswfSearchState *state)
+{
+	IndexScanState *scan = state->scan;
+	HnswfScanControl *control = &state->control;
+
+	/* The Index Scan would not open this until it is too late to control. */
+	if (scan->iss_ScanDesc == NULL)
+		scan->iss_ScanDesc = hnswf_begin_index_scan(scan);
+	ExecReScan(&scan->ss.ps);
+
+	control->approximate =
+		hnswf_search_may_approximate(state) && !limit_is_null(state);
+	control->drop_late = search_mode(state) == HNSWF_MODE_OPEN_ENDED;
+	control->max_distance = max_distance(state);
+	if (scan->indexqualorig || (state->early_filter && scan->ss.ps.qual))
+		control->accept_row = accept_row;
+	control->tid_selectivity = DatumGetFloat8(
+		((Const *) private_field(state, HNSWF_PRIVATE_TID_SELECTIVITY))
+			->constvalue);
+	if (state->bitmap)
+	{
+		load_tids(state);
+		control->accept_tid = accept_tid;
+	}
+	control->arg = state;
+	hnswf_scan_set_control(scan->iss_ScanDesc, control);
+}
+
+/* In EvalPlanQual the row may not have come from the index. */
+static bool
+is_rechecking(const HnswfSearchState *state)
+{
+	return state->css.ss.ps.state->es_epq_active != NULL;
+}
+
+static Datum
+current_distance(HnswfSearchState *state, bool *isnull)
+{
+	IndexScanState *scan = state->scan;
+
+	if (is_rechecking(state))
+		return ExecEvalExprSwitchContext(linitial(scan->indexorderbyorig),
+										 scan->ss.ps.ps_ExprContext, isnull);
+
+	*isnull = scan->iss_ScanDesc->xs_orderbynulls[0];
+	return scan->iss_ScanDesc->xs_orderbyvals[0];
+}
+
+/* Fills the scan tuple: the Index Scan's next row, and its distance. */
+static TupleTableSlot *
+next_row(HnswfSearchState *state)
+{
+	TupleTableSlot *slot = ExecClearTuple(state->css.ss.ss_ScanTupleSlot);
+	TupleTableSlot *row = ExecProcNode(&state->scan->ss.ps);
+	int last = slot->tts_tupleDescriptor->natts - 1;
+
+	if (TupIsNull(row))
+		return NULL;
+
+	slot_getallattrs(row);
+	memcpy(slot->tts_values, row->tts_values, last * sizeof(Datum));
+	memcpy(slot->tts_isnull, row->tts_isnull, last * sizeof(bool));
+	slot->tts_values[last] = current_distance(state, &slot->tts_isnull[last]);
+
+	/* WHERE CURRENT OF looks here. */
+	slot->tts_tid = state->scan->ss.ss_ScanTupleSlot->tts_tid;
+	slot->tts_tableOid = state->scan->ss.ss_ScanTupleSlot->tts_tableOid;
+	return ExecStoreVirtualTuple(slot);
+}
+
+/* Not through ExecScan, which would take EvalPlanQual's row for its own. */
+static TupleTableSlot *
+exec_search(CustomScanState *node)
+{
+	HnswfSearchState *state = (HnswfSearchState *) node;
+	PlanState *self = &node->ss.ps;
+	TupleTableSlot *slot;
+
+	if (!state->started)
+	{
+		if (is_rechecking(state))
+			ExecReScan(&state->scan->ss.ps);
+		else
+			start_search(state);
+		state->started = true;
+	}
+
+	while ((slot = next_row(state)) != NULL)
+	{
+		ResetExprContext(self->ps_ExprContext);
+		self->ps_ExprContext->ecxt_scantuple = slot;
+		if (ExecQual(self->qual, self->ps_ExprContext))
+			return self->ps_ProjInfo ? ExecProject(self->ps_ProjInfo) : slot;
+		InstrCountFiltered1(node, 1);
+	}
+	return NULL;
+}
+
+static void
+rescan_search(CustomScanState *node)
+{
+	HnswfSearchState *state = (HnswfSearchState *) node;
+	ListCell *cell;
+
+	if (state->totals)
+		hnswf_add_current_search(state, state->totals);
+	state->started = false;
+	foreach(cell, node->custom_ps)
+		UpdateChangedParamSet(lfirst(cell), node->ss.ps.chgParam);
+}
+
+static void
+end_search(CustomScanState *node)
+{
+	ListCell *cell;
+
+	foreach(cell, node->custom_ps)
+		ExecEndNode(lfirst(cell));
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = HNSWF_SEARCH_NAME,
+	.BeginCustomScan = begin_search,
+	.ExecCustomScan = exec_search,
+	.EndCustomScan = end_search,
+	.ReScanCustomScan = rescan_search,
+	.ExplainCustomScan = hnswf_explain_search};
+
+static Node *
+create_search_state(CustomScan *plan)
+{
+	HnswfSearchState *state = palloc0(sizeof(HnswfSearchState));
+
+	NodeSetTag(state, T_CustomScanState);
+	state->css.methods = &exec_methods;
+	return (Node *) state;
+}
+
+const CustomScanMethods hnswf_search_methods = {.CustomName = HNSWF_SEARCH_NAME,
+												.CreateCustomScanState =
+													create_search_state};

@@ -1,0 +1,213 @@
+/*
+ * path.c
+ *	  The path that searches a relation through an hnswf index.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "utils/lsyscache.h"
+
+#include "planner/cost.h"
+#include "planner/path.h"
+#include "planner/plan.h"
+#include "planner/pushdown.h"
+#include "planner/threshold.h"
+
+/*
+ * The paths that core makes when it sees only these indexes, restriction
+ * clauses and sort keys, and has no other path to compare them with.
+ */
+static List *
+paths_in_isolation(PlannerInfo *root, RelOptInfo *rel, List *indexes,
+				   List *clauses, List *pathkeys)
+{
+	RelOptInfo saved = *rel;
+	List *query_pathkeys = root->query_pathkeys;
+	List *paths;
+
+	root->query_pathkeys = pathkeys;
+	rel->indexlist = indexes;
+	rel->baserestrictinfo = clauses;
+	rel->pathlist = NIL;
+	rel->joininfo = NIL;
+	rel->has_eclass_joins = false;
+	rel->consider_parallel = false;
+
+	create_index_paths(root, rel);
+	paths = rel->pathlist;
+
+	saved.ppilist = rel->ppilist;
+	*rel = saved;
+	root->query_pathkeys = query_pathkeys;
+	return paths;
+}
+
+static bool
+is_ordered_scan(const Path *path, const IndexOptInfo *index)
+{
+	return IsA(path, IndexPath) &&
+		   ((const IndexPath *) path)->indexinfo == index &&
+		   ((const IndexPath *) path)->indexorderbys != NIL;
+}
+
+/* Removes the index's ordered paths, and returns the one that we can run. */
+static IndexPath *
+take_ordered_scan(List **paths, const IndexOptInfo *index)
+{
+	IndexPath *found = NULL;
+	ListCell *cell;
+
+	foreach(cell, *paths)
+	{
+		Path *path = lfirst(cell);
+
+		if (!is_ordered_scan(path, index))
+			continue;
+		if (list_length(((IndexPath *) path)->indexorderbys) == 1 &&
+			bms_equal(PATH_REQ_OUTER(path), path->parent->lateral_relids))
+			found = (IndexPath *) path;
+		*paths = foreach_delete_current(*paths, cell);
+	}
+	return found;
+}
+
+static bool
+may_order_by(const IndexOptInfo *index, const PathKey *key)
+{
+	ListCell *cell;
+
+	foreach(cell, key->pk_eclass->ec_members)
+	{
+		Expr *expr = lfirst_node(EquivalenceMember, cell)->em_expr;
+
+		if (is_opclause(expr) &&
+			OidIsValid(get_op_opfamily_sortfamily(((OpExpr *) expr)->opno,
+												  index->opfamily[0])))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The scan of the index in the order of the query's first sort key, or NULL.
+ *
+ * Core may have made none because there are further keys, which before version
+ * 17 rules out the index, or may have dropped it for another index's.
+ */
+static IndexPath *
+find_ordered_scan(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *index)
+{
+	IndexPath *scan = take_ordered_scan(&rel->pathlist, index);
+	PathKey *key = linitial(root->query_pathkeys);
+	List *paths;
+
+	if (scan != NULL || !may_order_by(index, key))
+		return scan;
+
+	paths = paths_in_isolation(root, rel, list_make1(index),
+							   rel->baserestrictinfo, list_make1(key));
+	return take_ordered_scan(&paths, index);
+}
+
+static List *
+find_heap_clauses(IndexPath *scan)
+{
+	List *conditions = hnswf_index_conditions(scan);
+	List *clauses = NIL;
+	ListCell *cell;
+
+	foreach(cell, scan->indexinfo->indrestrictinfo)
+	{
+		RestrictInfo *rinfo = lfirst(cell);
+
+		if (!rinfo->pseudoconstant && !list_member_ptr(conditions, rinfo) &&
+			hnswf_match_threshold(scan, rinfo->clause) == NIL)
+			clauses = lappend(clauses, rinfo);
+	}
+	return clauses;
+}
+
+/* Core's best way to answer some of the clauses with a bitmap, or NULL. */
+static BitmapHeapPath *
+find_bitmap(PlannerInfo *root, RelOptInfo *rel, List *clauses)
+{
+	List *indexes = NIL;
+	List *paths;
+	ListCell *cell;
+
+	if (clauses == NIL || !enable_bitmapscan ||
+		!bms_is_empty(rel->lateral_relids))
+		return NULL;
+
+	foreach(cell, rel->indexlist)
+	{
+		IndexOptInfo *index = lfirst(cell);
+		IndexOptInfo *copy;
+
+		if (!index->amhasgetbitmap)
+			continue;
+		copy = palloc(sizeof(IndexOptInfo));
+		*copy = *index;
+		copy->amhasgettuple = false;
+		copy->indrestrictinfo = clauses;
+		indexes = lappend(indexes, copy);
+	}
+
+	paths = paths_in_isolation(root, rel, indexes, clauses, NIL);
+	return paths ? linitial_node(BitmapHeapPath, paths) : NULL;
+}
+
+static void
+consider_search(PlannerInfo *root, HnswfSearch *search,
+				const HnswfDemand *demand, HnswfSearch *best)
+{
+	hnswf_time_search(root, search, demand);
+	if (best->scan == NULL || search->time < best->time)
+		*best = *search;
+}
+
+static void
+consider_scan(PlannerInfo *root, IndexPath *scan, const HnswfDemand *demand,
+			  HnswfSearch *best)
+{
+	HnswfSearch search = {.scan = scan};
+
+	hnswf_derive_conditions(root, scan);
+	search.heap_clauses = find_heap_clauses(scan);
+	consider_search(root, &search, demand, best);
+
+	search.bitmap = find_bitmap(root, scan->path.parent, search.heap_clauses);
+	if (search.bitmap)
+		consider_search(root, &search, demand, best);
+}
+
+void
+hnswf_add_search_path(PlannerInfo *root, RelOptInfo *rel)
+{
+	HnswfSearch best = {0};
+	HnswfDemand demand = {0};
+	Path *path;
+	ListCell *cell;
+
+	foreach(cell, rel->indexlist)
+	{
+		IndexOptInfo *index = lfirst(cell);
+		IndexPath *scan =
+			hnswf_is_index(index) ? find_ordered_scan(root, rel, index) : NULL;
+
+		if (scan == NULL)
+			continue;
+		if (best.scan == NULL)
+			demand = hnswf_demand(root, rel->rows);
+		consider_scan(root, scan, &demand, &best);
+	}
+	if (best.scan == NULL)
+		return;
+
+	path = &best.scan->path;
+	hnswf_cost_search(root, &best, &demand, path);
+	add_path(rel, hnswf_create_search_path(root, &best));
+}

@@ -1,0 +1,218 @@
+/*
+ * plan.c
+ *	  The search node, from path to plan.
+ *
+ * The node is a CustomScan over core's own Index Scan, and perhaps over a
+ * bitmap of other indexes too.  Its scan tuple is the Index Scan's output
+ * followed by the distance, so that setrefs.c turns each mention of the
+ * distance into a reference to the value that the index has already computed.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
+
+#include "planner/node.h"
+#include "planner/plan.h"
+#include "planner/threshold.h"
+
+/* The node itself tests the clauses that hold for no row or for all. */
+static Plan *
+without_gate(Plan *plan)
+{
+	return IsA(plan, Result) ? outerPlan(plan) : plan;
+}
+
+/*
+ * Leaves to the Filter the rechecking of conditions that were derived from it.
+ * Returns the positions of their sources in the Filter.
+ */
+static List *
+skip_derived_rechecks(IndexPath *path, IndexScan *scan)
+{
+	List *rechecks = NIL;
+	List *sources = NIL;
+	List *positions = NIL;
+	int next = 0;
+	ListCell *cell;
+
+	foreach(cell, path->indexclauses)
+	{
+		IndexClause *clause = lfirst(cell);
+		int end = next + list_length(clause->indexquals);
+
+		if (clause->lossy)
+			sources = lappend(sources, clause->rinfo->clause);
+		for (; next < end; next++)
+		{
+			if (!clause->lossy)
+				rechecks =
+					lappend(rechecks, list_nth(scan->indexqualorig, next));
+		}
+	}
+	scan->indexqualorig = rechecks;
+
+	foreach(cell, scan->scan.plan.qual)
+	{
+		if (list_member(sources, lfirst(cell)))
+			positions = lappend_int(positions, foreach_current_index(cell));
+	}
+	return positions;
+}
+
+/* May the clause run after all others?  Not if it is a policy for them. */
+static bool
+may_run_last(const RelOptInfo *rel, const RestrictInfo *rinfo)
+{
+	ListCell *cell;
+
+	foreach(cell, rel->baserestrictinfo)
+	{
+		if (lfirst_node(RestrictInfo, cell)->security_level >
+			rinfo->security_level)
+			return false;
+	}
+	return true;
+}
+
+/* Moves thresholds up to where the distance is known. */
+static void
+lift_thresholds(IndexPath *path, Plan *scan, CustomScan *node)
+{
+	ListCell *cell;
+
+	foreach(cell, path->indexinfo->indrestrictinfo)
+	{
+		RestrictInfo *rinfo = lfirst(cell);
+		List *threshold = hnswf_match_threshold(path, rinfo->clause);
+
+		if (threshold == NIL)
+			continue;
+		node->custom_exprs = lappend(node->custom_exprs, threshold);
+		if (may_run_last(path->path.parent, rinfo) &&
+			list_member(scan->qual, rinfo->clause))
+		{
+			scan->qual = list_delete(scan->qual, rinfo->clause);
+			node->scan.plan.qual = lappend(node->scan.plan.qual, rinfo->clause);
+		}
+	}
+}
+
+/* The distance as the query spells it; the index has its column first. */
+static Expr *
+spell_distance(IndexPath *path)
+{
+	OpExpr *distance = copyObject(linitial_node(OpExpr, path->indexorderbys));
+	PathKey *key = linitial(path->path.pathkeys);
+	EquivalenceMember *member = linitial(key->pk_eclass->ec_members);
+
+	if (is_opclause(member->em_expr) &&
+		((OpExpr *) member->em_expr)->opno == distance->opno &&
+		equal(get_leftop(member->em_expr), get_rightop(distance)))
+		distance->args =
+			list_make2(get_rightop(distance), get_leftop(distance));
+	return (Expr *) distance;
+}
+
+/*
+ * Only columns come from the Index Scan.  Any other expression there might also
+ * occur in custom_exprs, which are computed before there is a row.
+ */
+static List *
+columns_of(List *tlist, List *quals)
+{
+	return add_to_flat_tlist(NIL,
+							 pull_var_clause((Node *) list_make2(tlist, quals),
+											 PVC_INCLUDE_PLACEHOLDERS));
+}
+
+static Node *
+limit_to_watch(PlannerInfo *root, const CustomPath *path)
+{
+	Node *count = root->parse->limitCount;
+
+	if (intVal(list_nth(path->custom_private, HNSWF_PRIVATE_MODE)) !=
+			HNSWF_MODE_PERMITTED ||
+		IsA(count, Const) || !hnswf_is_scan_constant(count))
+		return NULL;
+	return copyObject(count);
+}
+
+static Plan *
+create_search_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
+				   List *tlist, List *clauses, List *children)
+{
+	IndexPath *index_path = linitial(path->custom_paths);
+	List *output = ((Plan *) linitial(children))->targetlist;
+	Plan *scan = without_gate(linitial(children));
+	CustomScan *node = makeNode(CustomScan);
+
+	node->methods = &hnswf_search_methods;
+	node->flags = path->flags;
+	node->scan.scanrelid = rel->relid;
+	node->scan.plan.targetlist = tlist;
+	node->custom_exprs = list_make1(limit_to_watch(root, path));
+	lift_thresholds(index_path, scan, node);
+
+	scan->targetlist = columns_of(output, node->scan.plan.qual);
+	node->custom_scan_tlist = lappend(
+		copyObject(scan->targetlist),
+		makeTargetEntry(spell_distance(index_path),
+						list_length(scan->targetlist) + 1, NULL, false));
+
+	node->custom_plans = list_make1(scan);
+	if (list_length(children) > 1)
+		node->custom_plans = lappend(
+			node->custom_plans, outerPlan(without_gate(lsecond(children))));
+
+	node->custom_private = list_concat_copy(
+		path->custom_private,
+		list_make2(
+			makeBoolean(!contain_volatile_functions((Node *) scan->qual)),
+			skip_derived_rechecks(index_path, castNode(IndexScan, scan))));
+	return &node->scan.plan;
+}
+
+static const CustomPathMethods path_methods = {
+	.CustomName = HNSWF_SEARCH_NAME, .PlanCustomPath = create_search_plan};
+
+Path *
+hnswf_create_search_path(PlannerInfo *root, const HnswfSearch *search)
+{
+	CustomPath *path = makeNode(CustomPath);
+	HnswfSearchMode mode =
+		hnswf_is_open_ended(root) ? HNSWF_MODE_OPEN_ENDED : HNSWF_MODE_EXACT;
+
+	path->path = search->scan->path;
+	path->path.type = T_CustomPath;
+	path->path.pathtype = T_CustomScan;
+	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+	path->methods = &path_methods;
+	path->custom_paths = list_make1(search->scan);
+	if (search->bitmap)
+		path->custom_paths = lappend(path->custom_paths, search->bitmap);
+	path->custom_private = list_make2(
+		makeInteger(mode), makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
+									 Float8GetDatum(search->tid_selectivity),
+									 false, FLOAT8PASSBYVAL));
+	return &path->path;
+}
+
+Path *
+hnswf_permit_search_path(const Path *path)
+{
+	CustomPath *copy;
+
+	if (!IsA(path, CustomPath) ||
+		((const CustomPath *) path)->methods != &path_methods)
+		return NULL;
+
+	copy = makeNode(CustomPath);
+	*copy = *(const CustomPath *) path;
+	copy->custom_private = list_copy(copy->custom_private);
+	lfirst(list_nth_cell(copy->custom_private, HNSWF_PRIVATE_MODE)) =
+		makeInteger(HNSWF_MODE_PERMITTED);
+	return &copy->path;
+}
