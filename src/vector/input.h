@@ -9,6 +9,10 @@
 
 #include "vector/code.h"
 
+/* What a vector operator class holds. */
+#define HNSWF_DISTANCE_STRATEGY 1
+#define HNSWF_SUPPORT_PROC 1
+
 typedef enum HnswfVectorFormat
 {
 	HNSWF_REAL_ARRAY,

@@ -1,0 +1,79 @@
+/*
+ * kernel.h
+ *	  The innermost loops, in one version for each instruction set.
+ */
+#ifndef HNSWF_KERNEL_H
+#define HNSWF_KERNEL_H
+
+#include "vector/code.h"
+
+/* A code's data is a whole number of blocks of this many bytes. */
+#define HNSWF_BLOCK 16
+
+/* Kernels may read this many zero bytes after a probe's elements. */
+#define HNSWF_PROBE_PADDING 64
+
+/*
+ * What a kernel needs of a query.  An estimate is
+ *
+ *		base + weight * (the code's float at term_offset)
+ *			 + factor * code->scale * (elements . the code's elements)
+ *
+ * An 8-bit code holds signed bytes.  Byte i of a 4-bit code holds element i in
+ * its low half and element i + bytes in its high half, and a half with value u
+ * stands for 2u - 15.
+ */
+typedef struct HnswfProbe
+{
+	void *elements;	   /* int8, or float for 32-bit codes */
+	int bytes;		   /* size of a code's data */
+	int32 element_sum; /* needed for 4-bit codes only */
+	int term_offset;
+	float base;
+	float weight;
+	float factor;
+} HnswfProbe;
+
+typedef void (*HnswfScorer)(const HnswfProbe *probe,
+							const HnswfCode *const *codes, int n,
+							float *estimates);
+
+typedef struct HnswfCosineSums
+{
+	float ab;
+	float aa;
+	float bb;
+} HnswfCosineSums;
+
+typedef struct HnswfKernels
+{
+	const char *name;
+
+	HnswfScorer score4;
+	HnswfScorer score8;
+	HnswfScorer score32;
+
+	/* Subtracts the elements, which is more accurate than the formula. */
+	HnswfScorer score32_euclidean;
+
+	float (*dot)(const float *a, const float *b, int n);
+	float (*squared_distance)(const float *a, const float *b, int n);
+	HnswfCosineSums (*cosine_sums)(const float *a, const float *b, int n);
+} HnswfKernels;
+
+#if defined(__x86_64__)
+#define HNSWF_X86_KERNELS
+extern const HnswfKernels hnswf_avx2_kernels;
+extern const HnswfKernels hnswf_avx512_kernels;
+#elif defined(__aarch64__) && defined(__ARM_NEON)
+#define HNSWF_NEON_KERNELS
+extern const HnswfKernels hnswf_neon_kernels;
+#endif
+extern const HnswfKernels hnswf_portable_kernels;
+
+/* The fastest that this CPU runs, once hnswf_choose_kernels was called. */
+extern const HnswfKernels *hnswf_kernels;
+
+extern void hnswf_choose_kernels(void);
+
+#endif

@@ -1,0 +1,62 @@
+/*
+ * kernel_portable.c
+ *	  Kernels for any CPU, and the reference for the others.
+ *
+ * The inner loops have a fixed length, which lets compilers vectorize them.
+ */
+#include "postgres.h"
+
+#include "vector/kernel.h"
+#include "vector/lanes.h"
+
+#define KERNELS hnswf_portable_kernels
+#define KERNEL_NAME "portable"
+#define TARGET
+#define LANES 4
+
+static int32
+block_dot8(const int8 *query, const uint8 *data)
+{
+	int32 sum = 0;
+
+	for (int i = 0; i < HNSWF_BLOCK; i++)
+		sum += query[i] * (int8) data[i];
+	return sum;
+}
+
+static int32
+block_dot4(const int8 *low, const int8 *high, const uint8 *data)
+{
+	int32 sum = 0;
+
+	for (int i = 0; i < HNSWF_BLOCK; i++)
+		sum += low[i] * (data[i] & 15) + high[i] * (data[i] >> 4);
+	return sum;
+}
+
+HNSWF_INLINE HnswfInt4
+dots8(const HnswfProbe *probe, const HnswfCode *const *codes, int count)
+{
+	const int8 *query = probe->elements;
+	int32 sums[4] = {0};
+
+	for (int c = 0; c < count; c++)
+		for (int i = 0; i < probe->bytes; i += HNSWF_BLOCK)
+			sums[c] += block_dot8(query + i, codes[c]->data + i);
+	return (HnswfInt4){sums[0], sums[1], sums[2], sums[3]};
+}
+
+HNSWF_INLINE HnswfInt4
+dots4(const HnswfProbe *probe, const HnswfCode *const *codes, int count)
+{
+	const int8 *low = probe->elements;
+	const int8 *high = low + probe->bytes;
+	int32 sums[4] = {0};
+
+	for (int c = 0; c < count; c++)
+		for (int i = 0; i < probe->bytes; i += HNSWF_BLOCK)
+			sums[c] += block_dot4(low + i, high + i, codes[c]->data + i);
+	return (HnswfInt4){sums[0], sums[1], sums[2], sums[3]};
+}
+
+#include "vector/kernel_template.h"

@@ -1,0 +1,346 @@
+/*
+ * kmeans.c
+ *	  Euclidean clustering of codes, into clusters of bounded size.
+ *
+ * This is Lloyd's algorithm with a price on each cluster, which a row adds to
+ * its distance.  A cluster that is too full raises its price just enough that
+ * the rows with the least to lose go to their second choice.  That may fill a
+ * neighbor, which raises its own; so a surplus spreads outward in short moves,
+ * and few rows are left to be sent to whichever cluster still has room.
+ */
+#include "postgres.h"
+
+#include <float.h>
+
+#include "common/pg_prng.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "vector/kmeans.h"
+
+/* Passes over all rows; the first has poor centroids, and sets no prices. */
+#define PASSES 5
+
+/* Times that prices are raised in a pass, and in the last one. */
+#define ROUNDS 2
+#define LAST_ROUNDS 8
+
+/* The share of a price that outlasts a move of the centroids. */
+#define PRICE_MEMORY 0.8f
+
+/* Clusters that a row chooses among while prices change. */
+#define SHORTLIST 4
+
+typedef struct Shortlist
+{
+	int clusters[SHORTLIST];
+	float distances[SHORTLIST];
+} Shortlist;
+
+typedef struct Member
+{
+	float regret; /* what its second choice would cost it more */
+	int row;
+} Member;
+
+typedef struct Clustering
+{
+	const HnswfCodec *codec;
+	const HnswfCode *const *codes;
+	int n;
+	int k;
+	int capacity;
+	int code_size;
+	HnswfQuery *query;
+
+	/* For each cluster */
+	char *centroids;
+	float *prices;
+	float *distances; /* from the row last measured */
+	int *sizes;
+	int *starts; /* in "members" */
+
+	/* For each row */
+	int *cluster_of;
+	Shortlist *shortlists;
+	float *regrets;
+	Member *members; /* grouped by cluster */
+	const HnswfCode **member_codes;
+} Clustering;
+
+#define ST_SORT sort_by_regret
+#define ST_ELEMENT_TYPE Member
+#define ST_COMPARE(a, b)                                                       \
+	(((a)->regret > (b)->regret) - ((a)->regret < (b)->regret))
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+static HnswfCode *
+centroid(const Clustering *state, int cluster)
+{
+	return (HnswfCode *) (state->centroids +
+						  (size_t) cluster * state->code_size);
+}
+
+/*
+ * One random row from each of k stretches.  Dense regions get more centroids,
+ * as equal sizes require; k-means++ would spend them on outliers.
+ */
+static void
+seed_centroids(Clustering *state, uint32 seed)
+{
+	pg_prng_state random;
+
+	pg_prng_seed(&random, seed);
+	for (int c = 0; c < state->k; c++)
+	{
+		uint64 first = (uint64) state->n * c / state->k;
+		uint64 last = (uint64) state->n * (c + 1) / state->k - 1;
+
+		memcpy(centroid(state, c),
+			   state->codes[pg_prng_uint64_range(&random, first, last)],
+			   state->code_size);
+	}
+}
+
+static void
+measure(Clustering *state, int row)
+{
+	CHECK_FOR_INTERRUPTS();
+	hnswf_query_set_code_euclidean(state->query, state->codes[row]);
+	hnswf_estimate_run(state->query, state->centroids, state->code_size,
+					   state->k, state->distances);
+}
+
+/* An integer that orders by cost, and has "choice" as its lower half. */
+static inline uint64
+cost_key(float cost, int choice)
+{
+	uint32 bits;
+
+	memcpy(&bits, &cost, sizeof(bits));
+	bits ^= -(bits >> 31) | 0x80000000;
+	return (uint64) bits << 32 | (uint32) choice;
+}
+
+/* Keeps the "length" least keys in order, without a branch to mispredict. */
+static inline void
+keep_least(uint64 *least, int length, uint64 key)
+{
+#pragma GCC unroll 4
+	for (int i = 0; i < length; i++)
+	{
+		uint64 kept = least[i];
+
+		least[i] = Min(kept, key);
+		key = Max(kept, key);
+	}
+}
+
+static void
+make_shortlist(Clustering *state, int row)
+{
+	uint64 least[SHORTLIST];
+	Shortlist *list = &state->shortlists[row];
+
+	measure(state, row);
+	memset(least, 0xFF, sizeof(least));
+	for (int c = 0; c < state->k; c++)
+		keep_least(least, SHORTLIST,
+				   cost_key(state->distances[c] + state->prices[c], c));
+
+#pragma GCC unroll 4
+	for (int i = 0; i < SHORTLIST; i++)
+	{
+		bool real = i < state->k;
+
+		list->clusters[i] = real ? (int) (uint32) least[i] : 0;
+		list->distances[i] =
+			real ? state->distances[list->clusters[i]] : FLT_MAX;
+	}
+}
+
+/* The row takes the cheapest cluster on its shortlist. */
+static void
+choose(Clustering *state, int row)
+{
+	const Shortlist *list = &state->shortlists[row];
+	uint64 least[2] = {PG_UINT64_MAX, PG_UINT64_MAX};
+	float costs[SHORTLIST];
+	float regret;
+
+#pragma GCC unroll 4
+	for (int i = 0; i < SHORTLIST; i++)
+	{
+		costs[i] = list->distances[i] + state->prices[list->clusters[i]];
+		keep_least(least, 2, cost_key(costs[i], i));
+	}
+	regret = costs[(uint32) least[1]] - costs[(uint32) least[0]];
+	state->cluster_of[row] = list->clusters[(uint32) least[0]];
+	state->regrets[row] = Min(regret, FLT_MAX);
+}
+
+/* Lets every row choose, and groups the rows by their choice. */
+static void
+assign(Clustering *state)
+{
+	int end = 0;
+
+	CHECK_FOR_INTERRUPTS();
+	memset(state->sizes, 0, state->k * sizeof(int));
+	for (int row = 0; row < state->n; row++)
+	{
+		choose(state, row);
+		state->sizes[state->cluster_of[row]]++;
+	}
+	for (int c = 0; c < state->k; c++)
+		state->starts[c] = end += state->sizes[c];
+	for (int row = state->n - 1; row >= 0; row--)
+		state->members[--state->starts[state->cluster_of[row]]] =
+			(Member){state->regrets[row], row};
+}
+
+/* Puts first the members that the cluster should shed, and counts them. */
+static int
+find_surplus(Clustering *state, int cluster)
+{
+	int surplus = state->sizes[cluster] - state->capacity;
+
+	if (surplus <= 0)
+		return 0;
+	sort_by_regret(state->members + state->starts[cluster],
+				   state->sizes[cluster]);
+	return surplus;
+}
+
+/* Returns false if no cluster is too full. */
+static bool
+raise_prices(Clustering *state)
+{
+	bool raised = false;
+
+	for (int c = 0; c < state->k; c++)
+	{
+		int surplus = find_surplus(state, c);
+
+		if (surplus > 0)
+		{
+			state->prices[c] +=
+				state->members[state->starts[c] + surplus].regret;
+			raised = true;
+		}
+	}
+	return raised;
+}
+
+/* An empty cluster keeps its centroid. */
+static void
+move_centroids(Clustering *state)
+{
+	for (int i = 0; i < state->n; i++)
+		state->member_codes[i] = state->codes[state->members[i].row];
+	for (int c = 0; c < state->k; c++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (state->sizes[c] > 0)
+			hnswf_code_mean(state->codec,
+							state->member_codes + state->starts[c],
+							state->sizes[c], centroid(state, c));
+		state->prices[c] *= PRICE_MEMORY;
+	}
+}
+
+static void
+move_to_nearest_with_room(Clustering *state, int row)
+{
+	int best = -1;
+
+	measure(state, row);
+	for (int c = 0; c < state->k; c++)
+		if (state->sizes[c] < state->capacity &&
+			(best < 0 || state->distances[c] < state->distances[best]))
+			best = c;
+
+	state->sizes[state->cluster_of[row]]--;
+	state->sizes[best]++;
+	state->cluster_of[row] = best;
+}
+
+/* Moves what prices did not: equal rows, above all, which no price can part. */
+static void
+enforce_capacity(Clustering *state)
+{
+	for (int c = 0; c < state->k; c++)
+		for (int i = find_surplus(state, c) - 1; i >= 0; i--)
+			move_to_nearest_with_room(state,
+									  state->members[state->starts[c] + i].row);
+}
+
+static void
+run_pass(Clustering *state, int rounds)
+{
+	for (int row = 0; row < state->n; row++)
+		make_shortlist(state, row);
+	assign(state);
+	while (rounds-- > 0 && raise_prices(state))
+		assign(state);
+}
+
+static void *
+allocate(int count, size_t size)
+{
+	return palloc_extended(count * size, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+}
+
+void
+hnswf_kmeans(const HnswfCodec *codec, const HnswfCode *const *codes, int n,
+			 int k, int capacity, uint32 seed, int *cluster_of)
+{
+	MemoryContext context;
+	MemoryContext caller;
+	Clustering state;
+
+	Assert(k <= n && (int64) k * capacity >= n);
+	if (k <= 1)
+	{
+		memset(cluster_of, 0, n * sizeof(int));
+		return;
+	}
+
+	context = AllocSetContextCreate(CurrentMemoryContext, "hnswf k-means",
+									ALLOCSET_DEFAULT_SIZES);
+	caller = MemoryContextSwitchTo(context);
+	state = (Clustering){
+		.codec = codec,
+		.codes = codes,
+		.n = n,
+		.k = k,
+		.capacity = capacity,
+		.code_size = hnswf_codec_code_size(codec),
+		.query = hnswf_query_create(codec),
+		.centroids = allocate(k, hnswf_codec_code_size(codec)),
+		.prices = allocate(k, sizeof(float)),
+		.distances = allocate(k, sizeof(float)),
+		.sizes = allocate(k, sizeof(int)),
+		.starts = allocate(k, sizeof(int)),
+		.cluster_of = cluster_of,
+		.shortlists = allocate(n, sizeof(Shortlist)),
+		.regrets = allocate(n, sizeof(float)),
+		.members = allocate(n, sizeof(Member)),
+		.member_codes = allocate(n, sizeof(HnswfCode *)),
+	};
+
+	seed_centroids(&state, seed);
+	run_pass(&state, 0);
+	for (int pass = 2; pass <= PASSES; pass++)
+	{
+		move_centroids(&state);
+		run_pass(&state, pass == PASSES ? LAST_ROUNDS : ROUNDS);
+	}
+	enforce_capacity(&state);
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+}

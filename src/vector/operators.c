@@ -1,0 +1,85 @@
+/*
+ * operators.c
+ *	  The distance operators on real[].
+ *
+ * They sum in floats and so overflow just as pgvector's do.  An element that is
+ * NaN or infinite makes the sum so too, and only then do we look for one.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "fmgr.h"
+
+#include "vector/array.h"
+#include "vector/kernel.h"
+
+PG_FUNCTION_INFO_V1(hnswf_l2_distance);
+PG_FUNCTION_INFO_V1(hnswf_cosine_distance);
+PG_FUNCTION_INFO_V1(hnswf_negative_inner_product);
+
+typedef struct Operands
+{
+	const float *a;
+	const float *b;
+	int dimensions;
+} Operands;
+
+static inline Operands
+get_operands(FunctionCallInfo fcinfo)
+{
+	Operands operands;
+	int other;
+
+	operands.a =
+		hnswf_array_elements(PG_GETARG_ARRAYTYPE_P(0), &operands.dimensions);
+	operands.b = hnswf_array_elements(PG_GETARG_ARRAYTYPE_P(1), &other);
+	if (operands.dimensions != other)
+		ereport(ERROR, (errcode(ERRCODE_DATA_EXCEPTION),
+						errmsg("vectors have different dimensions, %d and %d",
+							   operands.dimensions, other)));
+	return operands;
+}
+
+static inline double
+checked(const Operands *operands, float sum)
+{
+	if (unlikely(!isfinite(sum)))
+	{
+		hnswf_check_finite(operands->a, operands->dimensions);
+		hnswf_check_finite(operands->b, operands->dimensions);
+	}
+	return sum;
+}
+
+Datum
+hnswf_l2_distance(PG_FUNCTION_ARGS)
+{
+	Operands v = get_operands(fcinfo);
+
+	PG_RETURN_FLOAT8(sqrt(
+		checked(&v, hnswf_kernels->squared_distance(v.a, v.b, v.dimensions))));
+}
+
+Datum
+hnswf_negative_inner_product(PG_FUNCTION_ARGS)
+{
+	Operands v = get_operands(fcinfo);
+
+	PG_RETURN_FLOAT8(-checked(&v, hnswf_kernels->dot(v.a, v.b, v.dimensions)));
+}
+
+/* NaN if either vector is zero. */
+Datum
+hnswf_cosine_distance(PG_FUNCTION_ARGS)
+{
+	Operands v = get_operands(fcinfo);
+	HnswfCosineSums sums = hnswf_kernels->cosine_sums(v.a, v.b, v.dimensions);
+	double cosine = checked(&v, sums.ab) / sqrt((double) sums.aa * sums.bb);
+
+	if (cosine > 1)
+		cosine = 1;
+	else if (cosine < -1)
+		cosine = -1;
+	PG_RETURN_FLOAT8(1 - cosine);
+}
