@@ -1,10 +1,50 @@
 # Builds and installs the extensions hnswf and hnswf_vector, which share one
 # library.  Honours PG_CONFIG, CC, COPT, DESTDIR and VPATH.
+#
+# These targets install what they need and use throw-away servers:
+#   make demo     filtered queries on real vectors, beside the exact answer
+#   make test     every test, or those of TESTS="suite or file ..."
+#   make setup    only install the packages of those two
+#   make bench    the benchmark, with ARGS for bench/run
+#   make dist     a source package for PGXN, in build/
+#   make deb      a Debian package, in build/
 
 VERSION_HNSWF = 1.0
 PG_CONFIG ?= pg_config
 
 top := $(abspath $(or $(VPATH),$(dir $(firstword $(MAKEFILE_LIST)))))
+
+# They must work before PostgreSQL is installed, and so without PGXS.
+tasks = setup demo test bench dist deb
+ifneq ($(filter $(tasks),$(MAKECMDGOALS)),)
+
+export PG_CONFIG
+.PHONY: $(tasks)
+
+demo_packages = dataset-fashion-mnist python3-numpy python3-psycopg
+test_packages = postgresql-@-pgtap libtap-parser-sourcehandler-pgtap-perl \
+	libipc-run-perl python3-psycopg python3-psycopg2 python3-sqlalchemy
+
+setup:
+	@$(top)/test/setup $(demo_packages) $(test_packages)
+
+demo:
+	@$(top)/test/setup $(demo_packages)
+	@$(top)/test/server run -c shared_buffers=1GB -c maintenance_work_mem=256MB \
+		$(top)/bench/demo/fashion.py
+
+test:
+	@$(top)/test/setup $(test_packages)
+	@$(top)/test/run $(TESTS)
+
+bench:
+	@$(top)/bench/run $(ARGS)
+
+dist deb:
+	@$(top)/src/packaging/$@ $(VERSION_HNSWF).0
+
+else
+
 sources := $(sort $(wildcard $(top)/src/*.c $(top)/src/*/*.c))
 
 MODULE_big = hnswf
@@ -15,7 +55,9 @@ DATA_built = hnswf--$(VERSION_HNSWF).sql hnswf_vector--$(VERSION_HNSWF).sql
 PG_CPPFLAGS += -I$(top)/src
 PG_CFLAGS += -MMD -MP
 SHLIB_LINK = -lm
-EXTRA_CLEAN = $(OBJS:.o=.d) build
+REGRESS = $(sort $(basename $(notdir $(wildcard $(top)/sql/*.sql))))
+REGRESS_OPTS = --inputdir=$(top)
+EXTRA_CLEAN = $(OBJS:.o=.d)
 
 # JIT could inline nothing of an access method, so do without clang's bitcode.
 override with_llvm = no
@@ -41,3 +83,5 @@ hnswf_vector--$(VERSION_HNSWF).sql: $(sort $(wildcard $(top)/src/sql/vector/*.sq
 $(DATA_built): %--$(VERSION_HNSWF).sql:
 	printf '\\echo Use "CREATE EXTENSION %s" to load this file. \\quit\n' $* >$@
 	awk 'FNR == 1 { print "" } { print }' $^ </dev/null >>$@
+
+endif
