@@ -1,0 +1,110 @@
+# An error, and a crash, before each WAL record of each kind of change.
+use strict;
+use warnings FATAL => 'all';
+
+use Fixture;
+use Test::More;
+
+my $node = start_node('main', settings => ['restart_after_crash = on']);
+
+sub insert
+{
+	my ($first, $last) = @_;
+
+	$last //= $first;
+	return "INSERT INTO items SELECT * FROM new_items($first, $last);";
+}
+
+# A small m keeps down the number of back-links, whose records are all alike.
+sub create { return "CALL create_items($_[0], options => 'm = 4');" }
+
+# A cell takes at least three pages.
+sub row_that_adds_cell
+{
+	my $row = sql($node, create(0) . insert(1) . q{
+		CREATE FUNCTION pg_temp.grows(n int) RETURNS bool LANGUAGE plpgsql AS $$
+		DECLARE
+		  before bigint := pg_relation_size('items_index');
+		BEGIN
+		  INSERT INTO items SELECT * FROM new_items(n, n);
+		  RETURN pg_relation_size('items_index') > before + 2 * 8192;
+		END $$;
+		SELECT n FROM generate_series(2, 96) n WHERE pg_temp.grows(n) LIMIT 1;
+		DROP TABLE items;});
+
+	return $row || die 'no insert added a cell';
+}
+
+sub row_that_becomes_entry
+{
+	my (undef, $rows, $error) = $node->psql('postgres',
+		    create(0) . insert(1) . fault('insert-entry', 'error')
+		  . join('', map { insert($_) . "SELECT $_ + 1;" } 2 .. 96));
+
+	sql($node, 'DROP TABLE items');
+	die 'no insert moved the entry point' unless $error =~ /insert-entry/;
+	return (split /\n/, $rows)[-1] // 2;
+}
+
+# Runs a change with a fault before one record.  Returns whether it fired.
+sub interrupt
+{
+	my ($change, $action, $skip) = @_;
+	my $offset = -s $node->logfile;
+	my ($status, undef, $error) =
+	  $node->psql('postgres', fault('wal', $action, $skip) . $change);
+
+	return 0 if $status == 0;
+	if ($action eq 'error')
+	{
+		die "not the injected error: $error" unless $error =~ /test point/;
+	}
+	else
+	{
+		$node->wait_for_log(qr/signal 9.*redo done.*ready to accept/s, $offset);
+	}
+	return 1;
+}
+
+my $grower = row_that_adds_cell();
+my $entry = row_that_becomes_entry();
+my @scenarios = (
+	[ 'first insert', create(0), insert(1) ],
+	[ 'insert', create(60), insert(61) ],
+	[ 'first NULL vector', create(60), insert(97) ],
+	[ 'new cell', create(0) . insert(1, $grower - 1), insert($grower) ],
+	[ 'new entry point', create(0) . insert(1, $entry - 1), insert($entry) ],
+	[   'insert into a freed slot',
+		create(60) . 'DELETE FROM items WHERE id > 30; VACUUM items;', insert(61)
+	],
+	[ 'VACUUM', create(20) . 'DELETE FROM items WHERE id % 4 <> 0;', 'VACUUM items' ],
+	[ 'VACUUM of every row', create(100) . 'DELETE FROM items;', 'VACUUM items' ],
+	[ 'ANALYZE after growth', create(5) . insert(6, 150), 'ANALYZE items' ]);
+
+# Each fault meets the same state, so that no record is passed over.  What it
+# leaves must be sound, and must stay so as later changes meet it.
+for my $action (qw(error crash))
+{
+	for my $scenario (@scenarios)
+	{
+		my ($name, $setup, $change) = @$scenario;
+		my $skip = 0;
+
+		while (1)
+		{
+			sql($node, "$setup CHECKPOINT;");
+			last unless interrupt($change, $action, $skip++);
+
+			my (undef, $verdicts, $error) = $node->psql('postgres',
+				    'SELECT check_promises();' . insert(1001, 1040)
+				  . 'VACUUM items; SELECT check_index(); DROP TABLE items;');
+			is($verdicts . $error, "ok\nok", "$name: $action before record $skip")
+			  or sql($node, 'DROP TABLE items');
+		}
+		cmp_ok($skip, '>', 1, "$name: the $action fired");
+		index_ok($node, "$name: undisturbed");
+		sql($node, 'DROP TABLE items');
+	}
+}
+
+done_testing();
