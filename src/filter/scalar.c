@@ -83,7 +83,8 @@ hnswf_scalar_type(Oid type, Oid collation)
 	if (result.kind != HNSWF_SCALAR_OPAQUE)
 		return result;
 
-	entry = lookup_type_cache(type, TYPECACHE_HASH_PROC_FINFO);
+	entry =
+		lookup_type_cache(type, TYPECACHE_EQ_OPR | TYPECACHE_HASH_PROC_FINFO);
 	if (entry->typtype == TYPTYPE_DOMAIN)
 		return hnswf_scalar_type(getBaseType(type), collation);
 	if (entry->typtype == TYPTYPE_ENUM)

@@ -1,0 +1,229 @@
+/*
+ * pushdown.c
+ *	  Index conditions for the clauses that core leaves to a Filter.
+ *
+ * Core matches only "column operator value", and under row security only
+ * leakproof operators.  What we add holds no operator of the user's, just the
+ * values, so it needs no such care; see filter/condition.h.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_opfamily.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/restrictinfo.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "base/compat.h"
+#include "planner/derive.h"
+#include "planner/pushdown.h"
+
+/* The extension's objects, which share the operator family's schema. */
+typedef struct Carrier
+{
+	Oid type;
+	Oid bind;
+	Oid opno;
+} Carrier;
+
+static Carrier
+find_carrier(Oid family)
+{
+	HeapTuple tuple = SearchSysCache1(OPFAMILYOID, ObjectIdGetDatum(family));
+	Oid arguments[] = {InvalidOid, ANYOID};
+	Datum schema;
+	Carrier carrier;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for operator family %u", family);
+	schema =
+		ObjectIdGetDatum(((Form_pg_opfamily) GETSTRUCT(tuple))->opfnamespace);
+	ReleaseSysCache(tuple);
+
+	arguments[0] = carrier.type =
+		GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid,
+						CStringGetDatum("hnswf_condition"), schema);
+	carrier.bind = GetSysCacheOid3(
+		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("hnswf_bind"),
+		PointerGetDatum(buildoidvector(arguments, lengthof(arguments))),
+		schema);
+	carrier.opno = get_opfamily_member(family, ANYELEMENTOID, carrier.type,
+									   HNSWF_OP_CONDITION);
+	if (!OidIsValid(carrier.bind) || !OidIsValid(carrier.opno))
+		elog(ERROR, "operator family %u cannot carry derived conditions",
+			 family);
+	return carrier;
+}
+
+static Expr *
+make_condition(const Carrier *carrier, Oid index, HnswfDerived derived)
+{
+	Size size = hnswf_unbound_size(list_length(derived.steps));
+	HnswfCondition *condition = palloc0(size);
+	List *values = derived.values;
+	Expr *result;
+	ListCell *cell;
+
+	SET_VARSIZE(condition, size);
+	condition->index = index;
+	foreach(cell, derived.steps)
+		memcpy(&condition->steps[condition->nsteps++], lfirst(cell),
+			   sizeof(HnswfStep));
+	result = (Expr *) makeConst(carrier->type, -1, InvalidOid, -1,
+								PointerGetDatum(condition), false, false);
+
+	while (values != NIL)
+	{
+		List *rest = list_copy_tail(values, FUNC_MAX_ARGS - 1);
+
+		values = list_truncate(values, FUNC_MAX_ARGS - 1);
+		result = (Expr *) makeFuncExpr(carrier->bind, carrier->type,
+									   lcons(result, values), InvalidOid,
+									   InvalidOid, COERCE_EXPLICIT_CALL);
+		values = rest;
+	}
+	return result;
+}
+
+/*
+ * The column for the operator's left side, or -1 if the condition tests none.
+ * Any would do, but the recheck evaluates it, so an expression comes last.
+ */
+static int
+choose_column(IndexOptInfo *index, List *steps)
+{
+	int tested = -1;
+	ListCell *cell;
+
+	foreach(cell, steps)
+	{
+		const HnswfStep *step = lfirst(cell);
+
+		if (step->kind != HNSWF_STEP_TEST)
+			continue;
+		tested = step->attno - 1;
+		if (index->indexkeys[tested] != 0)
+			return tested;
+	}
+	for (int i = 0; tested >= 0 && i < index->nkeycolumns; i++)
+		if (hnswf_is_filter_column(index, i) && index->indexkeys[i] != 0)
+			return i;
+	return tested;
+}
+
+static IndexClause *
+derive_index_clause(PlannerInfo *root, IndexOptInfo *index, RestrictInfo *rinfo)
+{
+	HnswfDerived derived = hnswf_derive(root, index, rinfo->clause);
+	int indexcol = choose_column(index, derived.steps);
+	IndexClause *clause;
+	Carrier carrier;
+	Expr *qual;
+
+	if (indexcol < 0)
+		return NULL;
+	carrier = find_carrier(index->opfamily[indexcol]);
+	qual = make_opclause(
+		carrier.opno, BOOLOID, false,
+		copyObject(
+			list_nth_node(TargetEntry, index->indextlist, indexcol)->expr),
+		make_condition(&carrier, index->indexoid, derived), InvalidOid,
+		InvalidOid);
+
+	clause = makeNode(IndexClause);
+	clause->rinfo = rinfo;
+	clause->indexquals = list_make1(make_simple_restrictinfo(root, qual));
+	clause->lossy = true;
+	clause->indexcol = indexcol;
+	return clause;
+}
+
+static bool
+has_clause(IndexPath *path, RestrictInfo *rinfo)
+{
+	ListCell *cell;
+
+	foreach(cell, path->indexclauses)
+		if (lfirst_node(IndexClause, cell)->rinfo == rinfo)
+			return true;
+	return false;
+}
+
+/* The list stays in order of column, and other paths may share the old one. */
+static void
+insert_clause(IndexPath *path, IndexClause *clause)
+{
+	List *clauses = list_copy(path->indexclauses);
+	int position = list_length(clauses);
+
+	while (position > 0 &&
+		   list_nth_node(IndexClause, clauses, position - 1)->indexcol >
+			   clause->indexcol)
+		position--;
+	path->indexclauses = list_insert_nth(clauses, position, clause);
+}
+
+void
+hnswf_derive_conditions(PlannerInfo *root, IndexPath *path)
+{
+	IndexOptInfo *index = path->indexinfo;
+	ListCell *cell;
+
+	if (index->nkeycolumns == 1)
+		return;
+	foreach(cell, index->indrestrictinfo)
+	{
+		RestrictInfo *rinfo = lfirst_node(RestrictInfo, cell);
+		IndexClause *clause;
+
+		if (rinfo->pseudoconstant || has_clause(path, rinfo))
+			continue;
+		clause = derive_index_clause(root, index, rinfo);
+		if (clause != NULL)
+			insert_clause(path, clause);
+	}
+}
+
+/* Core matches by operator alone, whatever the column's keys can do. */
+static bool
+keys_can_test(IndexOptInfo *index, IndexClause *clause)
+{
+	Expr *qual = linitial_node(RestrictInfo, clause->indexquals)->clause;
+	HnswfKeyColumn column;
+	int strategy;
+	Oid left_type;
+	Oid right_type;
+
+	if (IsA(qual, NullTest))
+		return true;
+	get_op_opfamily_properties(IsA(qual, OpExpr)
+								   ? ((OpExpr *) qual)->opno
+								   : castNode(ScalarArrayOpExpr, qual)->opno,
+							   index->opfamily[clause->indexcol], false,
+							   &strategy, &left_type, &right_type);
+	if (strategy == HNSWF_OP_CONDITION)
+		return clause->lossy;
+	column = hnswf_planned_column(index, clause->indexcol);
+	return hnswf_column_can_test(&column, strategy, right_type);
+}
+
+List *
+hnswf_index_conditions(IndexPath *path)
+{
+	List *conditions = NIL;
+	ListCell *cell;
+
+	foreach(cell, path->indexclauses)
+	{
+		IndexClause *clause = lfirst_node(IndexClause, cell);
+
+		if (keys_can_test(path->indexinfo, clause))
+			conditions = list_append_unique_ptr(conditions, clause->rinfo);
+	}
+	return conditions;
+}
