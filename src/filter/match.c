@@ -31,15 +31,15 @@ hnswf_test_prepare(HnswfFilter *test)
 
 	test->kernel = hnswf_probe_kernel(test->width);
 	test->nprobes = Max(test->keys.count, 1);
-	test->probes = palloc(test->nprobes * sizeof(HnswfProbe));
-	test->probes[0] = (HnswfProbe){
+	test->probes = palloc(test->nprobes * sizeof(HnswfKeyProbe));
+	test->probes[0] = (HnswfKeyProbe){
 		test->bits, test->kind == HNSWF_TEST_BITS_SET ? test->bits : 0, 0};
 	for (int i = 0; i < test->keys.count; i++)
 	{
 		HnswfKeyRange range = test->keys.ranges[i];
 
 		test->probes[i] =
-			(HnswfProbe){PG_UINT64_MAX, range.low, range.high - range.low};
+			(HnswfKeyProbe){PG_UINT64_MAX, range.low, range.high - range.low};
 	}
 }
 

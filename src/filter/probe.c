@@ -35,7 +35,7 @@ pack_bytes(const uint8 *bytes)
 
 /* In a form that compilers turn into the baseline's vector instructions. */
 #define PORTABLE_KERNEL(name, type)                                            \
-	static uint64 name(const HnswfProbe *probe, const void *keys)              \
+	static uint64 name(const HnswfKeyProbe *probe, const void *keys)           \
 	{                                                                          \
 		type bits = probe->bits;                                               \
 		type low = probe->low;                                                 \
@@ -61,7 +61,7 @@ PORTABLE_KERNEL(probe64, uint64)
  */
 
 __attribute__((target("avx2"))) static uint64
-probe32_avx2(const HnswfProbe *probe, const void *keys)
+probe32_avx2(const HnswfKeyProbe *probe, const void *keys)
 {
 	const __m256i *vectors = keys;
 	__m256i bits = _mm256_set1_epi32((int32) probe->bits);
@@ -92,7 +92,7 @@ probe32_avx2(const HnswfProbe *probe, const void *keys)
 }
 
 __attribute__((target("avx2"))) static uint64
-probe64_avx2(const HnswfProbe *probe, const void *keys)
+probe64_avx2(const HnswfKeyProbe *probe, const void *keys)
 {
 	const __m256i *vectors = keys;
 	__m256i bits = _mm256_set1_epi64x((int64) probe->bits);
@@ -114,11 +114,11 @@ probe64_avx2(const HnswfProbe *probe, const void *keys)
 
 #endif
 
-HnswfProbeKernel
+HnswfKeyKernel
 hnswf_probe_kernel(int width)
 {
-	static const HnswfProbeKernel portable[] = {probe8, probe16, probe32,
-												probe64};
+	static const HnswfKeyKernel portable[] = {probe8, probe16, probe32,
+											  probe64};
 
 #ifdef USE_AVX2_PROBES
 	if (width >= 4 && __builtin_cpu_supports("avx2"))

@@ -6,12 +6,12 @@
 #define HNSWF_PROBE_H
 
 /* A key passes if (key & bits) is from low to low + span. */
-typedef struct HnswfProbe
+typedef struct HnswfKeyProbe
 {
 	uint64 bits;
 	uint64 low;
 	uint64 span;
-} HnswfProbe;
+} HnswfKeyProbe;
 
 static inline uint64
 hnswf_plane_key(const void *plane, int width, int slot)
@@ -30,15 +30,15 @@ hnswf_plane_key(const void *plane, int width, int slot)
 }
 
 static inline bool
-hnswf_probe_key(const HnswfProbe *probe, uint64 key)
+hnswf_probe_key(const HnswfKeyProbe *probe, uint64 key)
 {
 	return (key & probe->bits) - probe->low <= probe->span;
 }
 
 /* Tests 64 keys in a row, and returns a bit for each. */
-typedef uint64 (*HnswfProbeKernel)(const HnswfProbe *probe, const void *keys);
+typedef uint64 (*HnswfKeyKernel)(const HnswfKeyProbe *probe, const void *keys);
 
 /* The fastest on this CPU. */
-extern HnswfProbeKernel hnswf_probe_kernel(int width);
+extern HnswfKeyKernel hnswf_probe_kernel(int width);
 
 #endif

@@ -43,8 +43,8 @@ struct HnswfFilter
 
 	/* Any of the probes may pass a key; or, for many ranges, the lookup. */
 	int nprobes;
-	HnswfProbe *probes;
-	HnswfProbeKernel kernel;
+	HnswfKeyProbe *probes;
+	HnswfKeyKernel kernel;
 	HnswfKeyLookup *lookup;
 
 	/*
