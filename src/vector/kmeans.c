@@ -3,7 +3,7 @@
  *	  Euclidean clustering of codes, into clusters of bounded size.
  *
  * This is Lloyd's algorithm with a price on each cluster, which a row adds to
- * its distance.  A cluster that is too full raises its price just enough that
+ * its distance.  A cluster that is too full raises its price until
  * the rows with the least to lose go to their second choice.  That may fill a
  * neighbor, which raises its own; so a surplus spreads outward in short moves,
  * and few rows are left to be sent to whichever cluster still has room.
@@ -22,7 +22,7 @@
 #define PASSES 5
 
 /* Times that prices are raised in a pass, and in the last one. */
-#define ROUNDS 2
+#define ROUNDS 4
 #define LAST_ROUNDS 8
 
 /* The share of a price that outlasts a move of the centroids. */
@@ -215,10 +215,14 @@ find_surplus(Clustering *state, int cluster)
 	return surplus;
 }
 
-/* Returns false if no cluster is too full. */
+/*
+ * Returns false if no cluster is too full.  One that is sheds more than it
+ * must, or its neighbors would hand rows back for many rounds.
+ */
 static bool
 raise_prices(Clustering *state)
 {
+	int spare = (state->capacity - state->n / state->k) / 2;
 	bool raised = false;
 
 	for (int c = 0; c < state->k; c++)
@@ -228,7 +232,7 @@ raise_prices(Clustering *state)
 		if (surplus > 0)
 		{
 			state->prices[c] +=
-				state->members[state->starts[c] + surplus].regret;
+				state->members[state->starts[c] + surplus + spare].regret;
 			raised = true;
 		}
 	}
