@@ -1,0 +1,186 @@
+"""Filter cases, the queries drawn for them, and their exact answers."""
+
+import sys
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from . import sources
+from .datasets import CLUSTERS, PRICES, QUERIES, Dataset
+from .server import Settings
+from .workdir import Array, cached_array, progress
+
+Key = tuple[int, ...]
+Draw = Callable[[np.random.Generator, int], Key]
+
+SELECT = "SELECT id FROM {table} WHERE {where} ORDER BY {distance} LIMIT {limit}"
+
+
+@dataclass(frozen=True)
+class Case:
+    """A query whose values change from one run to the next.
+
+    "draw" picks a key, given the query vector's own cluster; "matches" says which
+    rows that key selects; "bind" turns it into the parameters from $2 on, where an
+    Ellipsis stands for the query vector once more.
+    """
+
+    name: str
+    where: str
+    selectivity: float
+    draw: Draw
+    matches: Callable[[Mapping[str, Array], Key], Array]
+    bind: Callable[[Key], Sequence[object]] = list
+    sql: str = SELECT
+    setup: str = ""
+    settings: Settings = field(default_factory=dict)
+
+
+def equal(name: str, selectivity: float, draw: Draw | None = None, **values: int) -> Case:
+    """Equality on each named column, which has that many values."""
+
+    def uniform(random: np.random.Generator, _own: int) -> Key:
+        return tuple(int(random.integers(count)) for count in values.values())
+
+    def matches(columns: Mapping[str, Array], key: Key) -> Array:
+        tests = [columns[column] == value for column, value in zip(values, key, strict=True)]
+        return np.asarray(np.logical_and.reduce(tests))
+
+    where = " AND ".join(f"{column} = ${number}" for number, column in enumerate(values, 2))
+    return Case(name, where, selectivity, draw or uniform, matches)
+
+
+def between(name: str, selectivity: float) -> Case:
+    width = round(PRICES * selectivity)
+
+    def draw(random: np.random.Generator, _own: int) -> Key:
+        low = int(random.integers(PRICES - width))
+        return low, low + width - 1
+
+    def matches(columns: Mapping[str, Array], key: Key) -> Array:
+        return (columns["price"] >= key[0]) & (columns["price"] <= key[1])
+
+    return Case(name, "price BETWEEN $2 AND $3", selectivity, draw, matches)
+
+
+def another_cluster(random: np.random.Generator, own: int) -> Key:
+    return ((own + int(random.integers(1, CLUSTERS))) % CLUSTERS,)
+
+
+CASES = {
+    case.name: case
+    for case in [
+        Case("none", "true", 1, lambda *_: (), lambda columns, _: columns["five"] >= 0),
+        between("range 50%", 0.5),
+        equal("eq 20%", 0.2, five=5),
+        equal("eq 10%", 0.1, cat=10),
+        equal("and 2%", 0.02, five=5, cat=10),
+        equal("eq 1%", 0.01, tenant=100),
+        between("range 1%", 0.01),
+        equal("and 0.1%", 0.001, tenant=100, cat=10),
+        between("range 0.01%", 0.0001),
+        equal("near 10%", 0.1, lambda _, own: (own,), cluster=CLUSTERS),
+        equal("far 10%", 0.1, another_cluster, cluster=CLUSTERS),
+    ]
+}
+
+
+# The cases of the headline figure.
+FILTERED = [name for name in CASES if name not in ("none", "range 0.01%")]
+
+
+def select(names: Sequence[str] | None, cases: Mapping[str, Case] = CASES) -> list[Case]:
+    """Cases by name, in which spaces and percent signs are optional; all by default."""
+
+    def plain(name: str) -> str:
+        return name.replace(" ", "").replace("%", "")
+
+    known = {plain(name): case for name, case in cases.items()}
+    for name in names or ():
+        if plain(name) not in known:
+            sys.exit(f"{name} is not one of the cases: {', '.join(known)}")
+    return [known[plain(name)] for name in names or cases]
+
+
+def distances(metric: str, vectors: Array, queries: Array) -> Array:
+    """A row for each query, which orders the vectors as the operator does."""
+    if metric == "cosine":
+        return np.asarray(1 - sources.unit(queries) @ sources.unit(vectors).T)
+    products = queries @ vectors.T
+    if metric == "ip":
+        return np.asarray(-products)
+    return np.asarray((queries**2).sum(axis=1)[:, None] - 2 * products + (vectors**2).sum(axis=1))
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A case on a data set.  "live" lists the ids of a table that has changed."""
+
+    data: Dataset
+    case: Case
+    limit: int = 10
+    live: Array | None = None
+    most_queries: int = QUERIES
+
+    @property
+    def queries(self) -> int:
+        """Long answers are costly to check, and vary less."""
+        return min(self.most_queries, max(20, 20_000 // self.limit))
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        random = np.random.default_rng(4)
+        return [self.case.draw(random, int(own)) for own in self.data.clusters[: self.queries]]
+
+    def precise(self, query: int, ids: Array) -> Array:
+        vector = self.data.shuffled[query : query + 1].astype(np.float64)
+        return np.asarray(
+            distances(self.data.metric, self.data.vectors(ids).astype(float), vector)[0]
+        )
+
+    def search_exactly(self) -> Array:
+        """For each query, how many rows the answer has, and the distance of its last."""
+        progress(f"exact answers for {self.data.name}, {self.case.name}, LIMIT {self.limit}")
+        ids = np.arange(self.data.rows) if self.live is None else self.live
+        columns = {name: values[ids] for name, values in self.data.columns.items()}
+        vectors = self.data.vectors(ids)
+        batches = np.array_split(np.arange(self.queries), len(ids) // 200_000 + 1)
+        truth = np.zeros((self.queries, 2))
+        for batch in batches:
+            rough = distances(self.data.metric, vectors, self.data.queries[batch])
+            for query, row in zip(batch, rough, strict=True):
+                found = np.flatnonzero(self.case.matches(columns, self.keys[query]))
+                # Single precision picks candidates, with some to spare for its errors.
+                keep = self.limit + 32
+                if len(found) > keep:
+                    found = found[np.argpartition(row[found], keep)[:keep]]
+                best = np.sort(self.precise(query, ids[found]))[: self.limit]
+                truth[query] = len(best), best[-1] if len(best) else 0
+        return truth
+
+    @cached_property
+    def truth(self) -> Array:
+        if self.live is not None:
+            return self.search_exactly()
+        # Cases that select the same rows share their answers, whatever their SQL.
+        sample = {name: values[:100_000] for name, values in self.data.columns.items()}
+        digest = zlib.crc32(
+            self.case.matches(sample, self.keys[0]).tobytes() + repr(self.keys).encode()
+        )
+        return cached_array(
+            f"{self.data.name}.truth.{digest:08x}.{self.limit}", self.search_exactly
+        )
+
+    def grade(self, query: int, answer: Sequence[int]) -> tuple[float, bool]:
+        """The recall of an answer, with ties as hits, and whether it is short."""
+        expected, last = self.truth[query]
+        ids = np.unique(np.array(answer, int))
+        columns = {name: values[ids] for name, values in self.data.columns.items()}
+        if not self.case.matches(columns, self.keys[query]).all() or len(ids) < len(answer):
+            sys.exit(f"{self.case.name}, query {query}: a row is repeated or fails the filter")
+        # The operators compute in single precision, so such near ties are ties too.
+        hits = (self.precise(query, ids) <= last + 1e-6 * abs(last)).sum()
+        return float(min(hits / expected, 1) if expected else 1), bool(len(ids) < expected)

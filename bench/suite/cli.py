@@ -1,0 +1,158 @@
+"""The command line."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import psycopg
+
+from . import datasets, interfaces, pgbench, report, search, server, shapes, strategies, writes
+from .datasets import Dataset
+from .server import Session
+from .workdir import Record
+
+
+@dataclass(frozen=True)
+class Command:
+    run: Callable[[Session, Dataset, argparse.Namespace], None]
+    summary: str
+    options: str
+    rows: int | None = None  # unless --rows is given
+
+
+SEARCHING = "--cases --queries --set --label"
+DUELLING = f"{SEARCHING} --no-peer --full"
+COMMANDS = {
+    "headline": Command(
+        search.search, "the full comparison; a data set alone means this", "--label"
+    ),
+    "prepare": Command(search.prepare, "load, index and tune pgvector's side", "--cases --limit"),
+    "build": Command(search.build, "rebuild one index", "--set --option --recreate --peer"),
+    "search": Command(search.search, "compare with pgvector, quickly", f"{DUELLING} --limit"),
+    "loop": Command(
+        search.loop, "repeat one case, for a profiler", "--cases --set --limit --seconds --perf"
+    ),
+    "strategies": Command(
+        strategies.strategies, "each forced strategy beside auto", f"{DUELLING} --patience"
+    ),
+    "targets": Command(search.targets, "recall at other targets and LIMITs", SEARCHING),
+    "grown": Command(search.grown, "indexes created empty and then filled", SEARCHING, 50_000),
+    "linked": Command(search.linked, "indexes with link_columns", "--queries --set --label"),
+    "shapes": Command(shapes.shapes, "the queries that clients send", DUELLING, 200_000),
+    "writes": Command(
+        writes.writes,
+        "changes, churn, and builds in little memory",
+        "--queries --label --no-peer --full --parts",
+        100_000,
+    ),
+    "pgbench": Command(
+        pgbench.pgbench,
+        "throughput with 1, 2 and 32 clients",
+        "--cases --set --label --no-peer --seconds",
+    ),
+    "interfaces": Command(
+        interfaces.interfaces,
+        "each type, metric, key and LIMIT",
+        "--queries --set --label --no-peer --full --parts",
+        10_000,
+    ),
+}
+PARTS = {"writes": writes.PARTS, "interfaces": interfaces.PARTS}
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, value = text.split("=", 1)
+    return name, value
+
+
+def options(command: str) -> dict[str, Record]:
+    switch = {"action": "store_true", "default": False}
+    pairs = {"action": "append", "default": [], "type": assignment, "metavar": "NAME=VALUE"}
+    return {
+        "--cases": {"nargs": "+", "help": "only these cases, such as none eq10 range0.01"},
+        "--queries": {"type": positive, "default": 200, "help": "queries a case, up to 500 (200)"},
+        "--limit": {"type": positive, "default": 10, "help": "the LIMIT (10)"},
+        "--set": pairs | {"help": "a setting; may be repeated"},
+        "--option": pairs | {"help": "an index option; may be repeated"},
+        "--label": {"default": "", "help": "report these results apart, under this label"},
+        "--no-peer": switch | {"help": "leave pgvector out"},
+        "--peer": switch | {"help": "pgvector's index instead of hnswf's"},
+        "--full": switch | {"help": "run all queries to the end, and time the peer anew"},
+        "--recreate": switch | {"help": "first drop the extension, and with it every hnswf index"},
+        "--seconds": {"type": positive, "default": 4, "help": "the length of a run (4)"},
+        "--patience": {
+            "type": float,
+            "default": 3,
+            "help": "give up at this multiple of auto's time (3)",
+        },
+        "--perf": {"metavar": "FILE", "help": "record the backend with perf"},
+        "--parts": {"nargs": "+", "choices": PARTS.get(command), "help": "only these parts"},
+    }
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="bench/run",
+        description="Benchmarks hnswf beside pgvector; see docs/benchmarks.md.",
+        epilog="Data, server and results are kept in $HNSWF_BENCH_DIR, or else build/bench.",
+    )
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, command in COMMANDS.items():
+        sub = commands.add_parser(name, help=command.summary, description=command.summary)
+        sub.add_argument(
+            "data", nargs="+", help=f"{', '.join(datasets.BUILT_IN)}, or an .fvecs or .hdf5 file"
+        )
+        sub.add_argument(
+            "--rows",
+            type=positive,
+            default=command.rows,
+            help=f"only the first rows ({command.rows or 'all'})",
+        )
+        sub.add_argument(
+            "--metric", choices=datasets.OPERATORS, help="instead of the data set's own"
+        )
+        for flag, spec in options(name).items():
+            if flag in command.options.split():
+                sub.add_argument(flag, **spec)
+            else:
+                sub.set_defaults(**{flag[2:].replace("-", "_"): spec.get("default")})
+    commands.choices["headline"].set_defaults(full=True)
+    start = commands.add_parser("start", help="build this tree, and start or restart the server")
+    start.add_argument("--set", **options("start")["--set"])
+    commands.add_parser("stop", help="stop the server")
+    commands.add_parser("report", help="update the tables and plots of docs/benchmarks.md")
+    return top
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    if words and (words[0] in datasets.BUILT_IN or os.path.isfile(words[0])):
+        words.insert(0, "headline")
+    args = parser().parse_args(words)
+    # These could lead a client to another server, or change what is measured.
+    for variable in ("PGHOSTADDR", "PGSERVICE", "PGOPTIONS"):
+        os.environ.pop(variable, None)
+    if args.command == "start":
+        server.start(dict(args.set))
+    elif args.command == "stop":
+        server.control("stop")
+    elif args.command == "report":
+        report.write()
+    else:
+        args.set, args.option = dict(args.set), dict(args.option)
+        chosen = [datasets.find(name).head(args.rows).under(args.metric) for name in args.data]
+        try:
+            for data in chosen:
+                db = Session()
+                report.note_machine(db)
+                COMMANDS[args.command].run(db, data, args)
+        except psycopg.Error as error:
+            sys.exit(f"{error}\nThe server's log is {server.directory() / 'log'}")

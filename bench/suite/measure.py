@@ -1,0 +1,213 @@
+"""The one loop that times queries."""
+
+import itertools
+import math
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from psycopg import errors, pq
+
+from .cases import Workload
+from .datasets import OPERATORS
+from .server import Session, Settings
+from .tables import HNSWF, Table, binary_vectors
+from .workdir import Record
+
+BLOCK = 25  # queries that one contestant runs before the next has its turn
+PROBES = 10  # queries whose plan and scan are looked at
+INT4_OID = 23
+SERIAL = itertools.count()
+
+Answer = tuple[float, list[int]]  # milliseconds, and ids
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """A table and the settings to query it with.
+
+    It gets fewer queries if all would take more than "seconds".
+    """
+
+    table: Table
+    settings: Settings = field(default_factory=dict)
+    seconds: float = math.inf
+    distance: str = "embedding {operator} $1"
+
+
+def checked(result: pq.abc.PGresult) -> pq.abc.PGresult:
+    if result.status not in (pq.ExecStatus.COMMAND_OK, pq.ExecStatus.TUPLES_OK):
+        raise errors.error_from_result(result)
+    return result
+
+
+class Statement:
+    """A contestant's prepared statement.  Vectors and integers are bound in binary."""
+
+    def __init__(self, workload: Workload, contestant: Contestant) -> None:
+        self.workload, self.contestant = workload, contestant
+        self.db = contestant.table.db
+        self.name = f"query_{next(SERIAL)}"
+        self.vectors = binary_vectors(workload.data.queries)
+        self.sql = self.expand(workload.case.sql)
+        self.activate()
+        if workload.case.setup:
+            self.db.run(self.expand(workload.case.setup))
+        values = self.values(0)
+        vector = self.db.value("SELECT 'vector'::regtype::oid")
+        self.formats = [int(not isinstance(value, str)) for value in values]
+        self.types = [0 if isinstance(v, str) else vector if v is ... else INT4_OID for v in values]
+        pgconn = self.db.connection.pgconn
+        checked(pgconn.prepare(self.name.encode(), self.sql.encode(), self.types))
+
+    def expand(self, template: str) -> str:
+        operator = OPERATORS[self.workload.data.metric]
+        names = {"operator": operator, "table": self.contestant.table.name, "name": self.name}
+        return template.format(
+            where=self.workload.case.where.format(**names),
+            distance=self.contestant.distance.format(**names),
+            limit=self.workload.limit,
+            **names,
+        )
+
+    def activate(self) -> None:
+        self.db.configure({**self.contestant.settings, **self.workload.case.settings})
+
+    def values(self, query: int) -> list[object]:
+        return [..., *self.workload.case.bind(self.workload.keys[query])]
+
+    def parameters(self, query: int) -> list[bytes]:
+        vector = self.vectors[query : query + 1].tobytes()
+        return [
+            vector if v is ... else v.to_bytes(4, "big") if isinstance(v, int) else str(v).encode()
+            for v in self.values(query)
+        ]
+
+    def send(self, parameters: list[bytes]) -> pq.abc.PGresult:
+        pgconn = self.db.connection.pgconn
+        return pgconn.exec_prepared(self.name.encode(), parameters, self.formats)
+
+    def run(self, query: int) -> Answer:
+        parameters = self.parameters(query)
+        started = time.perf_counter()
+        result = self.send(parameters)
+        elapsed = time.perf_counter() - started
+        rows = range(checked(result).ntuples)
+        return elapsed * 1000, [int(result.get_value(row, 0) or b"") for row in rows]
+
+    def plan(self, query: int) -> str:
+        vector = self.workload.data.queries[query].tolist()
+        texts = (str(vector if value is ... else value) for value in self.values(query))
+        literals = ", ".join("'" + text.replace("'", "''") + "'" for text in texts)
+        lines = self.db.run(f"EXPLAIN (COSTS OFF) EXECUTE {self.name} ({literals})")
+        return "\n".join(line for (line,) in lines)
+
+    def rehearse(self, queries: int) -> list[Answer]:
+        """Run the queries once, for as long as the contestant's time lasts."""
+        self.activate()
+        answers: list[Answer] = []
+        left = self.contestant.seconds * 1000
+        while len(answers) < min(queries, self.workload.queries) and (
+            left > 0 or len(answers) < PROBES
+        ):
+            answers.append(self.run(len(answers)))
+            left -= answers[-1][0]
+        return answers
+
+    def last_scan(self) -> Record:
+        rows = self.db.run("SELECT to_jsonb(scan) FROM hnswf_last_scan() scan")
+        return dict(rows[0][0]) if rows else {}
+
+    def probe(self) -> Record:
+        """What hnswf says of its scans, and how often the planner took the index."""
+        self.activate()
+        scans = []
+        for query in range(PROBES):
+            before = self.last_scan()
+            self.run(query)
+            scan = self.last_scan()
+            # A function hides its plan, so a new report counts as well.
+            if scan and (scan != before or self.contestant.table.index in self.plan(query)):
+                scans.append(scan)
+        paths = Counter(
+            ">".join(dict.fromkeys([s["strategy"], s["final_strategy"]])) for s in scans
+        )
+        result: Record = {
+            "indexed": len(scans) / PROBES,
+            "strategy": ",".join(dict(paths.most_common())),
+        }
+        for name, counter in {"distances": "distances", "fetches": "heap_fetches"}.items():
+            counts = [scan[counter] for scan in scans if scan[counter] is not None]
+            result[name] = sum(counts) / len(counts) if counts else None
+        plans = "SELECT generic_plans > custom_plans FROM pg_prepared_statements WHERE name = %s"
+        return result | {"generic": self.db.value(plans, self.name)}
+
+
+class Unprepared(Statement):
+    """Parsed and planned anew each time."""
+
+    def send(self, parameters: list[bytes]) -> pq.abc.PGresult:
+        pgconn = self.db.connection.pgconn
+        return pgconn.exec_params(self.sql.encode(), parameters, self.types, self.formats)
+
+
+class FirstQuery(Unprepared):
+    """Each query is the first of a new connection, which is made before the clock starts."""
+
+    def run(self, query: int) -> Answer:
+        self.db = Session()
+        with self.db.connection:
+            self.activate()
+            answer = super().run(query)
+        self.db = self.contestant.table.db
+        return answer
+
+    def probe(self) -> Record:
+        return Unprepared(self.workload, self.contestant).probe()
+
+
+def summarize(workload: Workload, answers: Sequence[Answer]) -> Record:
+    times = np.array([milliseconds for milliseconds, _ in answers])
+    grades = [workload.grade(query, ids) for query, (_, ids) in enumerate(answers)]
+    return {
+        "queries": len(answers),
+        "recall": float(np.mean([recall for recall, _ in grades])),
+        "short": sum(short for _, short in grades),
+        "mean": float(times.mean()),
+        **{f"p{rank}": float(np.percentile(times, rank)) for rank in (50, 95, 99)},
+    }
+
+
+def compare(
+    workload: Workload,
+    contestants: Mapping[str, Contestant],
+    queries: int,
+    kind: type[Statement] = Statement,
+) -> dict[str, Record]:
+    """Warm each contestant up, and then time them in turns."""
+    statements = {label: kind(workload, each) for label, each in contestants.items()}
+    counts = {label: len(each.rehearse(queries)) for label, each in statements.items()}
+    answers: dict[str, list[Answer]] = {label: [] for label in statements}
+    for start in range(0, queries, BLOCK):
+        for label, statement in statements.items():
+            statement.activate()
+            answers[label] += map(statement.run, range(start, min(start + BLOCK, counts[label])))
+    results = {label: summarize(workload, answers[label]) for label in statements}
+    for label, statement in statements.items():
+        if statement.contestant.table.system == HNSWF:
+            results[label] |= statement.probe()
+        statement.db.configure({})
+    return results
+
+
+def estimate(workload: Workload, contestant: Contestant, queries: int) -> Record:
+    """One pass with no warm-up: true recall, and a rough time."""
+    result = summarize(workload, Statement(workload, contestant).rehearse(queries))
+    contestant.table.db.configure({})
+    return result
+
+
+def geometric_mean(values: Iterable[float]) -> float:
+    return float(np.exp(np.mean(np.log(list(values)))))

@@ -1,0 +1,198 @@
+"""Searches: against pgvector, at other targets, on grown and on linked indexes."""
+
+import itertools
+import math
+import signal
+import subprocess
+import time
+from argparse import Namespace
+
+import numpy as np
+
+from . import cases, peer
+from .cases import CASES, FILTERED, Workload
+from .datasets import QUERIES, Dataset
+from .measure import Contestant, Statement, compare, geometric_mean
+from .server import Session
+from .sheets import Sheet
+from .tables import HNSWF, MAIN, PGVECTOR, Layout, Table
+from .workdir import Record, progress
+
+SHOWN = (
+    "recall",
+    "short",
+    "mean",
+    "p50",
+    "p95",
+    "p99",
+    "indexed",
+    "generic",
+    "strategy",
+    "distances",
+    "fetches",
+)
+LIMITS = (1, 10, 100, 1000, 10_000)
+
+
+def sheet(kind: str, data: Dataset, args: Namespace, label_width: int = 14) -> Sheet:
+    """Runs with other settings than the defaults are kept out of the report."""
+    name = f"{data.name} {args.label}".strip()
+    return Sheet(f"trial-{kind}" if args.set and not args.label else kind, name, label_width)
+
+
+def row_of(results: dict[str, Record]) -> Record:
+    """hnswf's figures, and those of the fastest other contestant."""
+    ours = results[HNSWF]
+    row = {name: ours[name] for name in SHOWN} | {"details": results}
+    method = min(results.keys() - {HNSWF}, key=lambda name: results[name]["mean"], default=None)
+    if method:
+        theirs = results[method]
+        row |= {"peer": method, "peer recall": theirs["recall"], "peer mean": theirs["mean"]}
+        row["times faster"] = theirs["mean"] / ours["mean"]
+    return row
+
+
+def duel(
+    workload: Workload,
+    ours: Table,
+    theirs: Table | None,
+    args: Namespace,
+    kind: type[Statement] = Statement,
+) -> Record:
+    """hnswf as it comes, against pgvector at its best."""
+    entrants = {HNSWF: Contestant(ours, args.set, math.inf if args.full else 2)}
+    if theirs:
+        for choice in peer.contenders(theirs, workload)[: None if args.full else 1]:
+            seconds = math.inf if args.full else 0.3
+            entrants[peer.describe(choice)] = peer.contestant(theirs, choice, seconds)
+    return row_of(compare(workload, entrants, QUERIES if args.full else args.queries, kind))
+
+
+def pair(db: Session, data: Dataset, layout: Layout, args: Namespace) -> tuple[Table, Table | None]:
+    theirs = None if args.no_peer else Table(db, data, PGVECTOR, layout).ready()
+    return Table(db, data, HNSWF, layout).ready(), theirs
+
+
+def build(db: Session, data: Dataset, args: Namespace) -> None:
+    if args.recreate:
+        db.run("DROP EXTENSION IF EXISTS hnswf CASCADE")
+    table = Table(db, data, PGVECTOR if args.peer else HNSWF)
+    if not db.exists(table.name):
+        table.load()
+    results = Sheet("trial-build" if args.set or args.option else "build", data.name)
+    results.add(table.system, table.build(args.option, args.set))
+
+
+def prepare(db: Session, data: Dataset, args: Namespace) -> None:
+    theirs = Table(db, data, PGVECTOR).ready()
+    for case in cases.select(args.cases):
+        choices = peer.contenders(theirs, Workload(data, case, args.limit))
+        timed = (f"{peer.describe(choice)}, {choice['mean']:.2f} ms" for choice in choices)
+        print(f"{case.name}: {'; '.join(timed)}", flush=True)
+
+
+def search(db: Session, data: Dataset, args: Namespace) -> None:
+    ours, theirs = pair(db, data, MAIN, args)
+    publish = args.full and theirs and args.limit == 10
+    results = sheet("search" if publish else "quick-search", data, args)
+    measured = {}
+    for case in cases.select(args.cases):
+        row = duel(Workload(data, case, args.limit), ours, theirs, args)
+        results.add(case.name, row)
+        measured[case.name] = row
+    rows = [measured[name] for name in FILTERED if name in measured]
+    if rows:
+        print(f"geometric mean of {len(rows)} filtered cases:", end="")
+        print(f" {geometric_mean(row['mean'] for row in rows):.3f} ms", end="")
+        print(
+            f", {geometric_mean(r['times faster'] for r in rows):.1f} times faster"
+            if theirs
+            else ""
+        )
+
+
+def loop(db: Session, data: Dataset, args: Namespace) -> None:
+    workload = Workload(data, cases.select(args.cases)[0], args.limit)
+    statement = Statement(workload, Contestant(Table(db, data, HNSWF).ready(), args.set))
+    statement.rehearse(QUERIES)
+    pid = db.connection.info.backend_pid
+    progress(f'running "{workload.case.name}" for {args.seconds} s in backend {pid}')
+    print(statement.plan(0), flush=True)
+    profiler = args.perf and subprocess.Popen(
+        ["perf", "record", "-g", "-o", args.perf, "-p", str(pid)]
+    )
+    times: list[float] = []
+    deadline = time.monotonic() + args.seconds
+    while time.monotonic() < deadline:
+        times.append(statement.run(len(times) % workload.queries)[0])
+    if profiler:
+        profiler.send_signal(signal.SIGINT)
+        profiler.wait()
+    print(f"{len(times):,} queries, mean {np.mean(times):.3f} ms")
+
+
+def targets(db: Session, data: Dataset, args: Namespace) -> None:
+    table = Table(db, data, HNSWF).ready()
+    results = sheet("targets", data, args, 24)
+    for limit in LIMITS:
+        few = None if limit == 10 else ["none", "eq 10%", "eq 1%"]
+        for case in cases.select(args.cases or few):
+            entrants = {
+                str(target): Contestant(
+                    table, args.set | {"hnswf.target_recall": target}, seconds=0.5
+                )
+                for target in (0.9, 0.95, 0.99)
+            }
+            measured = compare(Workload(data, case, limit), entrants, args.queries)
+            row: Record = {"short": sum(each["short"] for each in measured.values())}
+            for target, name in itertools.product(measured, ("recall", "mean")):
+                row[f"{name} at {target}"] = measured[target][name]
+            results.add(f"{case.name}, LIMIT {limit}", row)
+
+
+def grown(db: Session, data: Dataset, args: Namespace) -> None:
+    """These tables have no B-trees, so that each query is the index's to answer."""
+    built = Table(db, data, HNSWF, Layout("built")).load()
+    built.build()
+    entrants = {"built": Contestant(built, args.set)}
+    topics = np.argsort(data.columns["cluster"][: data.rows], kind="stable")
+    for order, ids in {"random": np.arange(data.rows), "topics": topics}.items():
+        table = Table(db, data, HNSWF, Layout(order)).load(0)
+        table.build()
+        progress(f"filling {table.name}")
+        table.copy(ids)
+        db.run(f"VACUUM ANALYZE {table.name}")
+        entrants[order] = Contestant(table, args.set)
+    results = sheet("grown", data, args)
+    for case in cases.select(args.cases):
+        measured = compare(Workload(data, case), entrants, args.queries)
+        row: Record = {"short": sum(each["short"] for each in measured.values())}
+        row |= {
+            "built recall": measured["built"]["recall"],
+            "built mean": measured["built"]["mean"],
+        }
+        for order in ("random", "topics"):
+            row[f"{order} recall"] = measured[order]["recall"]
+            row[f"{order} / built"] = measured[order]["mean"] / measured["built"]["mean"]
+        results.add(case.name, row)
+
+
+def linked(db: Session, data: Dataset, args: Namespace) -> None:
+    table = Table(db, data, HNSWF, Layout("linked")).load()
+    plain = table.build()
+    results = sheet("linked", data, args, 24)
+    entrants = {
+        name: Contestant(table, args.set | {"hnswf.strategy": name}) for name in ("auto", "linked")
+    }
+    for column, names in {"cat": ["eq 10%", "and 2%"], "tenant": ["eq 1%"]}.items():
+        cost = table.build({"link_columns": column})
+        table.prewarm()
+        none = compare(Workload(data, CASES["none"]), {"auto": entrants["auto"]}, args.queries)
+        for case in cases.select(names):
+            for name, result in compare(Workload(data, case), entrants, args.queries).items():
+                ratios = {
+                    "/ unfiltered": result["mean"] / none["auto"]["mean"],
+                    "build / plain": cost["seconds"] / plain["seconds"],
+                }
+                results.add(f"{case.name}, {name}", row_of({HNSWF: result}) | ratios)
+    table.drop()

@@ -1,0 +1,192 @@
+"""Loads tables and builds their indexes."""
+
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from . import workdir
+from .datasets import Dataset
+from .server import Session, Settings
+from .workdir import Array, Record, progress
+
+HNSWF, PGVECTOR = SYSTEMS = ("hnswf", "pgvector")
+FILTER_COLUMNS = ("five", "cat", "tenant", "price", "cluster")
+BTREES = tuple(f"({columns})" for columns in (*FILTER_COLUMNS, "five, cat", "tenant, cat"))
+BUILD_SETTINGS = {"maintenance_work_mem": "2GB", "max_parallel_maintenance_workers": 1}
+
+
+def binary_vectors(vectors: Array) -> Array:
+    """Vectors in pgvector's binary format, one record each."""
+    layout = [("length", ">i2"), ("unused", ">i2"), ("values", ">f4", vectors.shape[1:])]
+    records = np.zeros(len(vectors), layout)
+    records["length"], records["values"] = vectors.shape[1], vectors
+    return records
+
+
+def binary_rows(data: Dataset, ids: Array) -> bytes:
+    """Rows in COPY's binary format: a field count, then each field after its size."""
+    integers = [ids, *(data.columns[name][ids] for name in FILTER_COLUMNS)]
+    fields = [*(column.astype(">i4") for column in integers), binary_vectors(data.vectors(ids))]
+    parts: list[Array] = [np.full(len(ids), len(fields), ">i2")]
+    for field in fields:
+        parts += [np.full(len(ids), field.itemsize, ">i4"), field]
+    return np.hstack([part.view(np.uint8).reshape(len(ids), -1) for part in parts]).tobytes()
+
+
+def memory_in_use(monitor: Session, leader: int) -> tuple[int, int]:
+    """Private bytes of a backend and its workers plus all of /dev/shm, and their count."""
+    query = "SELECT pid FROM pg_stat_activity WHERE %s IN (pid, leader_pid)"
+    pids = monitor.run(query, (leader,))
+    total = shutil.disk_usage("/dev/shm").used
+    for (pid,) in pids:
+        try:
+            lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+        except OSError:  # the worker has just finished
+            continue
+        total += sum(int(line.split()[1]) << 10 for line in lines if line.startswith("RssAnon"))
+    return total, len(pids)
+
+
+def watch_build(statement: str, settings: Settings) -> Record:
+    """Run CREATE INDEX in a new backend, sampling its memory and showing its progress."""
+    builder, monitor = Session(), Session()
+    builder.configure(settings)
+    leader = builder.connection.info.backend_pid
+    samples = [memory_in_use(monitor, leader)]
+    shown = time.monotonic()
+    with ThreadPoolExecutor() as pool, builder.connection, monitor.connection:
+        build = pool.submit(builder.seconds, statement)
+        try:
+            while wait([build], timeout=0.1).not_done:
+                samples.append(memory_in_use(monitor, leader))
+                if time.monotonic() > shown + 10:
+                    shown = time.monotonic()
+                    query = "SELECT phase, tuples_done FROM pg_stat_progress_create_index"
+                    for phase, done in monitor.run(f"{query} WHERE pid = {leader}"):
+                        progress(f"  {phase}: {done:,} rows")
+        except KeyboardInterrupt:
+            builder.connection.cancel()
+            raise
+        return {
+            "seconds": build.result(),
+            "peak MB": (max(size for size, _ in samples) - samples[0][0]) / 2**20,
+            "processes": max(count for _, count in samples),
+        }
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How an experiment's tables differ from the main ones."""
+
+    name: str = ""
+    indexes: tuple[str, ...] = ()  # besides the vector index
+    filters: tuple[str, ...] = FILTER_COLUMNS
+    vector: str = "vector"  # the operator class, up to the metric
+    select: str = ""  # other columns than the usual ones, computed from them
+    before: str = ""  # SQL to run before loading; {table} is the table
+    after: str = ""
+
+
+MAIN = Layout(indexes=BTREES)
+
+
+@dataclass(frozen=True)
+class Table:
+    """One system's copy of a data set."""
+
+    db: Session
+    data: Dataset
+    system: str
+    layout: Layout = MAIN
+
+    @property
+    def name(self) -> str:
+        return "_".join(filter(None, [self.data.name, self.layout.name, self.system]))
+
+    @property
+    def index(self) -> str:
+        return f"{self.name}_ann"
+
+    def create(self) -> None:
+        self.db.create_extension("vector")
+        columns = "".join(f"{name} integer, " for name in ("id", *FILTER_COLUMNS))
+        self.drop()
+        self.db.run(f"CREATE TABLE {self.name} ({columns}embedding vector({self.data.dimensions}))")
+
+    def drop(self) -> None:
+        if self.db.exists(self.name):
+            self.db.run(f"DROP TABLE {self.name} CASCADE")
+
+    def copy(self, ids: Array) -> None:
+        statement = f"COPY {self.name} FROM STDIN (FORMAT binary)"
+        with self.db.connection.cursor().copy(statement) as copy:
+            copy.write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
+            for start in range(0, len(ids), 2000):
+                copy.write(binary_rows(self.data, ids[start : start + 2000]))
+            copy.write(b"\xff\xff")
+
+    def load(self, rows: int | None = None) -> "Table":
+        """Make the table afresh, with all the data set's rows or the first few."""
+        progress(f"loading {self.name}")
+        layout = self.layout
+        with self.db.connection.transaction():
+            self.create()
+            self.copy(np.arange(self.data.rows if rows is None else rows))
+            self.db.run(layout.before.format(table=self.name))
+            if layout.select:
+                self.db.run(f"CREATE TABLE reshaped AS SELECT {layout.select} FROM {self.name}")
+                self.db.run(f"DROP TABLE {self.name}; ALTER TABLE reshaped RENAME TO {self.name}")
+            for index in layout.indexes:
+                self.db.run(f"CREATE INDEX ON {self.name} {index}")
+            self.db.run(layout.after.format(table=self.name))
+        self.db.run(f"VACUUM (FREEZE, ANALYZE) {self.name}")
+        return self
+
+    def build(self, options: Settings | None = None, settings: Settings | None = None) -> Record:
+        """Build the vector index afresh, with default options unless some are given."""
+        progress(f"building {self.index}")
+        column = f"embedding {self.layout.vector}_{self.data.metric}_ops"
+        merged = {**BUILD_SETTINGS, **(settings or {})}
+        if self.system == HNSWF:
+            self.db.create_extension("hnswf_vector")
+            method = f"hnswf ({', '.join([column, *self.layout.filters])})"
+        else:
+            # Otherwise a table of TOASTed vectors looks too small for a worker.
+            merged["min_parallel_table_scan_size"] = 0
+            method = f"hnsw ({column})"
+        if options:
+            method += f" WITH ({', '.join(f'{name} = {options[name]!r}' for name in options)})"
+        if self.db.exists(self.index):
+            self.db.run(f"DROP INDEX {self.index}")
+        self.prewarm()
+        result = watch_build(f"CREATE INDEX {self.index} ON {self.name} USING {method}", merged)
+        return result | {"size MB": self.index_mb()}
+
+    def index_mb(self) -> float:
+        return float(self.db.value("SELECT pg_relation_size(%s)", self.index) / 2**20)
+
+    def prewarm(self) -> None:
+        """Read the table, its TOAST table and the indexes of both into shared buffers."""
+        self.db.create_extension("pg_prewarm")
+        self.db.run(
+            """WITH heaps AS (SELECT unnest(ARRAY[oid, nullif(reltoastrelid, 0)]) AS heap
+                              FROM pg_class WHERE oid = %s::regclass)
+               SELECT pg_prewarm(heap) FROM heaps WHERE heap IS NOT NULL UNION ALL
+               SELECT pg_prewarm(indexrelid) FROM pg_index JOIN heaps ON indrelid = heap""",
+            (self.name,),
+        )
+
+    def ready(self) -> "Table":
+        """Load and index the table unless that is done, and put it in shared buffers."""
+        if not self.db.exists(self.name):
+            self.load()
+        if not self.db.exists(self.index):
+            result = self.build()
+            if self.layout == MAIN:
+                workdir.save("build", self.data.name, {self.system: result})
+        self.prewarm()
+        return self
