@@ -32,8 +32,8 @@ typedef struct PgvectorHeader
 	PG_FUNCTION_INFO_V1(name);                                                 \
 	Datum name(PG_FUNCTION_ARGS)                                               \
 	{                                                                          \
-		*(HnswfVectorColumn *) PG_GETARG_POINTER(0) =                          \
-			(HnswfVectorColumn){.format = its_format, .metric = its_metric};   \
+		*(HnswfVectorColumn *) PG_GETARG_POINTER(0) = (HnswfVectorColumn){     \
+			.format = (its_format), .metric = (its_metric)};                   \
 		PG_RETURN_VOID();                                                      \
 	}                                                                          \
 	extern int no_such_variable

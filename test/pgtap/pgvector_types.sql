@@ -1,0 +1,66 @@
+-- pgvector's types beside ours: installation, operators and operator classes.
+\set ON_ERROR_STOP on
+SELECT NOT EXISTS (SELECT FROM pg_available_extensions WHERE name = 'vector') AS absent \gset
+\if :absent
+\echo 1..0 # SKIP pgvector is not installed
+\quit
+\endif
+
+CREATE EXTENSION pgtap;
+SELECT plan(13);
+
+SELECT lives_ok('CREATE EXTENSION vector; CREATE EXTENSION hnswf', 'installs after pgvector');
+DROP EXTENSION vector;
+SELECT lives_ok('CREATE EXTENSION vector', 'pgvector installs after us');
+
+CREATE DOMAIN triple AS vector(3);
+CREATE TABLE docs (v vector(3), h halfvec(3), d triple);
+INSERT INTO docs VALUES ('[3,4,0]', '[3,4,0]', '[3,4,0]');
+SELECT is(ARRAY[v <-> '[0,0,0]', '[0,0,0]' <-> h, d <-> '[0,0,0]', v <=> '[6,8,0]',
+                h <#> '[1,1,1]', l2_distance(v, '[0,0,0]')],
+          '{5,5,5,0,-7,5}', 'untyped literals still resolve to pgvector''s types')
+FROM docs;
+
+SELECT is_empty($$
+  SELECT a, b
+  FROM (SELECT generate_series(1, 40) UNION ALL SELECT 1536) lengths(n),
+       unnest('{0,1e-30,1,1e30}'::float8[]) size,
+       LATERAL (SELECT array_agg((size * (1 + sin(i)))::real), array_agg((size * (1 + cos(i)))::real)
+                FROM generate_series(1, n) i) pair(a, b),
+       LATERAL (VALUES (a <-> b, a::vector <-> b::vector),
+                       (a <=> b, a::vector <=> b::vector),
+                       (a <#> b, a::vector <#> b::vector)) results(ours, theirs)
+  WHERE ours <> theirs AND NOT abs(ours - theirs) < 1e-5 * (1 + least(abs(ours), abs(theirs)))
+$$, 'the real[] operators return what pgvector''s do');
+
+CREATE FUNCTION hint_of(statement text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  hint text;
+BEGIN
+  EXECUTE statement;
+  RETURN NULL;
+EXCEPTION WHEN undefined_object THEN
+  GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+  RETURN hint;
+END $$;
+SELECT matches(hint_of(format('CREATE INDEX ON docs USING hnswf (%I)', name)),
+               'CREATE EXTENSION hnswf_vector', 'the hint names hnswf_vector, column ' || name)
+FROM unnest('{v,h,d}'::text[]) name;
+
+CREATE SCHEMA elsewhere;
+ALTER EXTENSION vector SET SCHEMA elsewhere;
+SELECT lives_ok('CREATE EXTENSION hnswf_vector', 'pgvector may be off the search path');
+SELECT is(count(*) FILTER (WHERE amvalidate(c.oid)), 6::bigint, 'its six classes are valid')
+FROM pg_opclass c JOIN pg_am am ON am.oid = opcmethod
+WHERE amname = 'hnswf' AND opcname ~ '^(vector|halfvec)_';
+SELECT lives_ok(format('CREATE INDEX ON docs USING hnswf (%I)', name),
+                'a default class takes column ' || name)
+FROM unnest('{v,h,d}'::text[]) name;
+
+CREATE TABLE unsized (v elsewhere.vector);
+CREATE INDEX unsized_index ON unsized USING hnswf (v vector_cosine_ops);
+INSERT INTO unsized VALUES ('[1,2]');
+SELECT throws_ok($$INSERT INTO unsized VALUES ('[1,2,3]')$$, '22000',
+                 'index "unsized_index" expects 2 dimensions, not 3');
+
+SELECT * FROM finish();
