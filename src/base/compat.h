@@ -35,8 +35,7 @@
  */
 #if PG_VERSION_NUM >= 180000
 #define hnswf_path_is_disabled(path) ((path)->disabled_nodes > 0)
-#define hnswf_set_scan_disabled(path, disabled)                                \
-	((path)->disabled_nodes = (disabled))
+#define hnswf_accept_path(path) ((path)->disabled_nodes = 0)
 #define hnswf_refuse_path(path) ((path)->disabled_nodes = 1000, 1.0e14)
 #define hnswf_copy_disabled(to, from)                                          \
 	((to)->disabled_nodes = (from)->disabled_nodes)
@@ -45,9 +44,7 @@
 			  (input)->rows, (input)->pathtarget->width, 0, work_mem, limit)
 #else
 #define hnswf_path_is_disabled(path) ((path)->total_cost >= disable_cost)
-#define hnswf_set_scan_disabled(path, disabled)                                \
-	((path)->startup_cost += (disabled) *disable_cost,                         \
-	 (path)->total_cost += (disabled) *disable_cost)
+#define hnswf_accept_path(path) ((void) 0)
 #define hnswf_refuse_path(path) 1.0e14
 #define hnswf_copy_disabled(to, from) ((void) 0)
 #define hnswf_cost_sort(sort, root, input, limit)                              \

@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/xact.h"
 #include "catalog/pg_amop.h"
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
@@ -210,18 +211,12 @@ execute(const Trial *trial, DestReceiver *receiver)
 	return INSTR_TIME_GET_MILLISEC(time);
 }
 
-static void
-set_until_restored(const char *name, const char *value)
-{
-	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
-					  true, 0, false);
-}
-
 /* The fingerprints come sorted.  Adds the time taken to *ms. */
 static Answer
 get_answer(const Trial *trial, bool exact, double *ms)
 {
 	int settings = NewGUCNestLevel();
+	bool was_read_only = XactReadOnly;
 	Answer answer = {.receiver = *None_Receiver,
 					 .distance = trial->distance,
 					 .capacity = 64};
@@ -229,11 +224,14 @@ get_answer(const Trial *trial, bool exact, double *ms)
 	answer.receiver.receiveSlot = receive_row;
 	answer.rows = palloc(answer.capacity * sizeof(uint64));
 
-	set_until_restored("transaction_read_only", "on");
+	/* After an error, the transaction's abort restores both. */
+	XactReadOnly = true;
 	if (exact)
-		set_until_restored("hnswf.target_recall", "1");
+		set_config_option("hnswf.target_recall", "1", PGC_USERSET,
+						  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 	*ms += execute(trial, &answer.receiver);
-	AtEOXact_GUC(false, settings);
+	AtEOXact_GUC(true, settings);
+	XactReadOnly = was_read_only;
 
 	qsort(answer.rows, answer.count, sizeof(uint64), compare_fingerprints);
 	return answer;

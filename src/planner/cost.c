@@ -215,9 +215,9 @@ is_rival(const Path *path)
 		   !(IsA(path, IndexPath) && ((IndexPath *) path)->indexorderbys);
 }
 
-/* The time to read a rival's rows and sort them by distance. */
+/* The time to read a rival's rows and sort them by distance, at worst. */
 static double
-rival_time(Path *rival, const HnswfSearch *search)
+rival_time(Path *rival, const HnswfSearch *search, double skew)
 {
 	RelOptInfo *rel = rival->parent;
 	double row_time = SEQUENTIAL_TIME;
@@ -233,7 +233,7 @@ rival_time(Path *rival, const HnswfSearch *search)
 			return search->time * MARGIN;
 		row_time = FETCH_TIME * scan->indexselectivity;
 	}
-	return rel->tuples * row_time + rel->rows * search->distance_time;
+	return (rel->tuples * row_time + rel->rows * search->distance_time) * skew;
 }
 
 /*
@@ -243,27 +243,24 @@ rival_time(Path *rival, const HnswfSearch *search)
  * custom plans will be cheaper still, and the plan cache will keep to them.
  */
 static void
-discourage_gambles(PlannerInfo *root, const HnswfSearch *search, Cost cost)
+discourage_gambles(const HnswfSearch *search, double skew, Cost cost)
 {
-	RelOptInfo *rel = search->scan->path.parent;
 	ListCell *cell;
 
-	foreach(cell, rel->pathlist)
+	foreach(cell, search->scan->path.parent->pathlist)
 	{
 		Path *rival = lfirst(cell);
 
 		if (is_rival(rival) && rival->pathtype != T_SeqScan &&
-			rival->total_cost < cost * MARGIN &&
-			rival_time(rival, search) * worst_skew(root, rel) > search->time &&
-			worst_skew(root, rel) > MARGIN)
-			rival->total_cost = cost * MARGIN;
+			rival_time(rival, search, skew) > search->time)
+			rival->total_cost = Max(rival->total_cost, cost * MARGIN);
 	}
 }
 
 /* The nearest cost to this one that makes the planner pick the faster side. */
 static Cost
 bound_by_rival(PlannerInfo *root, const HnswfSearch *search,
-			   const HnswfDemand *demand, Cost cost)
+			   const HnswfDemand *demand, double skew, Cost cost)
 {
 	Path *cheapest = NULL;
 	Path sort = {0};
@@ -283,7 +280,7 @@ bound_by_rival(PlannerInfo *root, const HnswfSearch *search,
 	hnswf_cost_sort(&sort, root, cheapest, demand->rows);
 	if (hnswf_path_is_disabled(&sort))
 		return cost;
-	if (search->time < rival_time(cheapest, search))
+	if (search->time < rival_time(cheapest, search, skew))
 		return Min(cost, sort.startup_cost / MARGIN);
 	return Max(cost, sort.total_cost * MARGIN);
 }
@@ -300,6 +297,16 @@ nominal_selectivity(const HnswfSearch *search, const HnswfDemand *demand)
 	return Min(matches / Max(search->scan->indexinfo->tuples, 1), 1);
 }
 
+/*
+ * On a small table, rivals would bound the cost by amounts that vary with the
+ * parameters.  Few cost less than reading the table, so start below that.
+ */
+static Cost
+below_table_cost(const RelOptInfo *rel, Cost cost)
+{
+	return Min(cost, Max(rel->pages, 1) * seq_page_cost / MARGIN);
+}
+
 void
 hnswf_cost_search(PlannerInfo *root, const HnswfSearch *search,
 				  const HnswfDemand *demand, Path *path)
@@ -311,17 +318,23 @@ hnswf_cost_search(PlannerInfo *root, const HnswfSearch *search,
 	double time = search_time(search, demand,
 							  nominal_selectivity(search, demand), &price);
 	double before_first = Min(search->bitmap_time + price.first, time);
+	double skew = demand->approximate ? worst_skew(root, path->parent) : 1;
 	Cost cost = time * rate;
 	Cost while_reading;
 
-	if (demand->approximate)
-		discourage_gambles(root, search, cost);
-	cost = bound_by_rival(root, search, demand, cost);
+	/* Unlike the scan, a bitmap does not adapt to its parameters. */
+	if (search->bitmap)
+		cost += search->bitmap_time * (skew - 1) * rate;
+	else if (demand->approximate)
+		cost = below_table_cost(path->parent, cost);
+	if (skew > MARGIN)
+		discourage_gambles(search, skew, cost);
+	cost = bound_by_rival(root, search, demand, skew, cost);
 
 	/* Core interpolates: it must arrive at that cost. */
 	while_reading = cost * (1 - before_first / Max(time, 1)) *
 					Min(demand->rows, path->rows) / rows_wanted(demand);
 	path->startup_cost = cost - while_reading;
 	path->total_cost = path->startup_cost + while_reading / demand->fraction;
-	hnswf_set_scan_disabled(path, !enable_indexscan);
+	hnswf_accept_path(path);
 }

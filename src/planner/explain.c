@@ -86,14 +86,15 @@ static void
 show_conditions(CustomScan *plan, List *ancestors, ExplainState *es)
 {
 	IndexScan *scan = linitial(plan->custom_plans);
-	List *derived = list_nth(plan->custom_private, HNSWF_PRIVATE_DERIVED);
-	List *in_index = list_copy(scan->indexqualorig);
+	List *positions = list_nth(plan->custom_private, HNSWF_PRIVATE_IN_INDEX);
+	List *clauses = list_concat_copy(scan->indexqualorig, scan->scan.plan.qual);
+	List *in_index = NIL;
 	List *on_heap = NIL;
 	ListCell *cell;
 
-	foreach(cell, scan->scan.plan.qual)
+	foreach(cell, clauses)
 	{
-		if (list_member_int(derived, foreach_current_index(cell)))
+		if (list_member_int(positions, foreach_current_index(cell)))
 			in_index = lappend(in_index, lfirst(cell));
 		else
 			on_heap = lappend(on_heap, lfirst(cell));

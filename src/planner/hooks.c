@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "optimizer/cost.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
 
@@ -27,8 +28,9 @@ set_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti,
 	if (previous_rel_hook)
 		previous_rel_hook(root, rel, rti, rte);
 
-	if (root->query_pathkeys != NIL && rel->indexlist != NIL && !rte->inh &&
-		rte->tablesample == NULL && !IS_DUMMY_REL(rel))
+	if (enable_indexscan && root->query_pathkeys != NIL &&
+		rel->indexlist != NIL && !rte->inh && rte->tablesample == NULL &&
+		!IS_DUMMY_REL(rel))
 		hnswf_add_search_path(root, rel);
 }
 

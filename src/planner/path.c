@@ -81,7 +81,12 @@ may_order_by(const IndexOptInfo *index, const PathKey *key)
 
 	foreach(cell, key->pk_eclass->ec_members)
 	{
-		Expr *expr = lfirst_node(EquivalenceMember, cell)->em_expr;
+		EquivalenceMember *member = lfirst(cell);
+		Expr *expr = member->em_expr;
+
+		/* Each partition has a copy, after the originals. */
+		if (member->em_is_child)
+			break;
 
 		if (is_opclause(expr) &&
 			OidIsValid(get_op_opfamily_sortfamily(((OpExpr *) expr)->opno,
@@ -208,6 +213,7 @@ hnswf_add_search_path(PlannerInfo *root, RelOptInfo *rel)
 		return;
 
 	path = &best.scan->path;
+	path->parallel_safe = rel->consider_parallel;
 	hnswf_cost_search(root, &best, &demand, path);
 	add_path(rel, hnswf_create_search_path(root, &best));
 }

@@ -13,6 +13,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 
@@ -80,7 +81,10 @@ permit_incremental_sort(IncrementalSortPath *sort, List *sort_clauses)
 {
 	Path *input;
 
-	if (sort->nPresortedCols != 1)
+	/* A custom node's columns are matched by expression: random() is ambiguous.
+	 */
+	if (sort->nPresortedCols != 1 ||
+		contain_volatile_functions((Node *) sort->spath.path.pathtarget->exprs))
 		return NULL;
 	input = permit_path(sort->spath.subpath, sort_clauses);
 	if (input == NULL)

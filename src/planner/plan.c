@@ -16,6 +16,7 @@
 
 #include "planner/node.h"
 #include "planner/plan.h"
+#include "planner/pushdown.h"
 #include "planner/threshold.h"
 
 /* The node itself tests the clauses that hold for no row or for all. */
@@ -27,37 +28,45 @@ without_gate(Plan *plan)
 
 /*
  * Leaves to the Filter the rechecking of conditions that were derived from it.
- * Returns the positions of their sources in the Filter.
+ * Returns the positions, among the remaining rechecks followed by the Filter,
+ * of the clauses that the keys test.
  */
 static List *
-skip_derived_rechecks(IndexPath *path, IndexScan *scan)
+sort_out_conditions(IndexPath *path, IndexScan *scan)
 {
-	List *rechecks = NIL;
+	List *conditions = hnswf_index_conditions(path);
+	List *quals = scan->indexqualorig;
 	List *sources = NIL;
 	List *positions = NIL;
 	int next = 0;
 	ListCell *cell;
 
+	scan->indexqualorig = NIL;
 	foreach(cell, path->indexclauses)
 	{
 		IndexClause *clause = lfirst(cell);
-		int end = next + list_length(clause->indexquals);
+		bool tested = list_member_ptr(conditions, clause->rinfo);
 
-		if (clause->lossy)
+		if (clause->lossy && tested)
 			sources = lappend(sources, clause->rinfo->clause);
-		for (; next < end; next++)
+		for (int i = 0; !clause->lossy && i < list_length(clause->indexquals);
+			 i++)
 		{
-			if (!clause->lossy)
-				rechecks =
-					lappend(rechecks, list_nth(scan->indexqualorig, next));
+			if (tested)
+				positions =
+					lappend_int(positions, list_length(scan->indexqualorig));
+			scan->indexqualorig =
+				lappend(scan->indexqualorig, list_nth(quals, next + i));
 		}
+		next += list_length(clause->indexquals);
 	}
-	scan->indexqualorig = rechecks;
 
 	foreach(cell, scan->scan.plan.qual)
 	{
 		if (list_member(sources, lfirst(cell)))
-			positions = lappend_int(positions, foreach_current_index(cell));
+			positions =
+				lappend_int(positions, list_length(scan->indexqualorig) +
+										   foreach_current_index(cell));
 	}
 	return positions;
 }
@@ -171,7 +180,7 @@ create_search_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 		path->custom_private,
 		list_make2(
 			makeBoolean(!contain_volatile_functions((Node *) scan->qual)),
-			skip_derived_rechecks(index_path, castNode(IndexScan, scan))));
+			sort_out_conditions(index_path, castNode(IndexScan, scan))));
 	return &node->scan.plan;
 }
 

@@ -13,7 +13,7 @@ enum
 	HNSWF_PRIVATE_MODE,			   /* Integer: an HnswfSearchMode */
 	HNSWF_PRIVATE_TID_SELECTIVITY, /* Const: of the bitmap */
 	HNSWF_PRIVATE_EARLY_FILTER,	   /* Boolean: may the Filter run twice? */
-	HNSWF_PRIVATE_DERIVED		   /* IntList: Filter clauses that keys test */
+	HNSWF_PRIVATE_IN_INDEX		   /* IntList: which clauses the keys test */
 };
 
 /* Its "custom_exprs". */
