@@ -44,6 +44,8 @@ hnswf_column_can_test(const HnswfKeyColumn *column, HnswfOperator op,
 
 	if (op == HNSWF_OP_IS_NULL || op == HNSWF_OP_IS_NOT_NULL)
 		return true;
+	if (op == HNSWF_OP_NONE || op == HNSWF_OP_CONDITION)
+		return false;
 
 	/*
 	 * Core looks through binary-compatible casts, so an operator may belong to
@@ -52,7 +54,7 @@ hnswf_column_can_test(const HnswfKeyColumn *column, HnswfOperator op,
 	switch (column->kind)
 	{
 		case HNSWF_COLUMN_SCALAR:
-			if (op == HNSWF_OP_NONE || op > HNSWF_OP_NOT_EQUAL ||
+			if (op > HNSWF_OP_NOT_EQUAL ||
 				!hnswf_scalar_accepts(scalar, operand))
 				return false;
 			if (op == HNSWF_OP_NOT_EQUAL)

@@ -158,22 +158,16 @@ static HnswfKeySpan
 float_span(double value, int width)
 {
 	uint64 zero = (hnswf_max_key(width) >> 1) + 1;
-	union
-	{
-		float value;
-		uint32 bits;
-	} narrow = {fabs(value)};
-	union
-	{
-		double value;
-		uint64 bits;
-	} wide = {fabs(value)};
-	uint64 bits = width == 4 ? narrow.bits : wide.bits;
+	double rounded = width == 4 ? (float) value : value;
+	uint64 magnitude =
+		width == 4 ? DatumGetUInt32(Float4GetDatum(fabsf((float) value)))
+				   : DatumGetUInt64(Float8GetDatum(fabs(value)));
+	uint64 key = value < 0 ? zero - magnitude : zero + magnitude;
 
 	if (isnan(value))
 		return single_key(hnswf_max_key(width), true);
-	return single_key(value < 0 ? zero - bits : zero + bits,
-					  width == 8 || narrow.value == wide.value);
+	return (HnswfKeySpan){key + (rounded < value), key - (rounded > value),
+						  rounded == value};
 }
 
 static HnswfKeySpan

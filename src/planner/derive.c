@@ -125,8 +125,8 @@ derive_comparison(Deriver *deriver, Node *left, Oid opno, Oid collation,
 	if (operand.as_text)
 		op = op == HNSWF_OP_EQUAL && type == TEXTOID ? HNSWF_OP_TEXT_EQUAL
 													 : HNSWF_OP_NONE;
-	if (op == HNSWF_OP_CONDITION ||
-		(test = add_test(deriver, &operand, op, type)) == NULL)
+	test = add_test(deriver, &operand, op, type);
+	if (test == NULL)
 		return false;
 	test->quantifier = quantifier;
 	return add_value(deriver, right, true);

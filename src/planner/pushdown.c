@@ -90,37 +90,27 @@ make_condition(const Carrier *carrier, Oid index, HnswfDerived derived)
 	return result;
 }
 
-/*
- * The column for the operator's left side, or -1 if the condition tests none.
- * Any would do, but the recheck evaluates it, so an expression comes last.
- */
+/* The operator needs some column on its left.  -1 if none is tested. */
 static int
-choose_column(IndexOptInfo *index, List *steps)
+first_tested_column(List *steps)
 {
-	int tested = -1;
 	ListCell *cell;
 
 	foreach(cell, steps)
 	{
 		const HnswfStep *step = lfirst(cell);
 
-		if (step->kind != HNSWF_STEP_TEST)
-			continue;
-		tested = step->attno - 1;
-		if (index->indexkeys[tested] != 0)
-			return tested;
+		if (step->kind == HNSWF_STEP_TEST)
+			return step->attno - 1;
 	}
-	for (int i = 0; tested >= 0 && i < index->nkeycolumns; i++)
-		if (hnswf_is_filter_column(index, i) && index->indexkeys[i] != 0)
-			return i;
-	return tested;
+	return -1;
 }
 
 static IndexClause *
 derive_index_clause(PlannerInfo *root, IndexOptInfo *index, RestrictInfo *rinfo)
 {
 	HnswfDerived derived = hnswf_derive(root, index, rinfo->clause);
-	int indexcol = choose_column(index, derived.steps);
+	int indexcol = first_tested_column(derived.steps);
 	IndexClause *clause;
 	Carrier carrier;
 	Expr *qual;
