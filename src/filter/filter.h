@@ -31,6 +31,10 @@ extern bool hnswf_filter_rejects_all(const HnswfFilter *filter);
 extern void hnswf_filter_match(const HnswfFilter *filter, HnswfPlaneReader read,
 							   void *arg, HnswfSlotMask *mask);
 
+/* Does this one slot pass?  Reads only its keys. */
+extern bool hnswf_filter_passes(const HnswfFilter *filter,
+								HnswfPlaneReader read, void *arg, int slot);
+
 /* Up to "max" planes worth prefetching, in the order they will be read. */
 extern int hnswf_filter_planes(const HnswfFilter *filter, int *planes, int max);
 

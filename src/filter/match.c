@@ -1,18 +1,13 @@
 /*
  * match.c
  *	  Running a filter over the planes of a cell.
- *
- * The planes may change while they are read, so a key is never used as an
- * index without a check on the same copy of it.
  */
 #include "postgres.h"
-
-#include "port/atomics.h"
 
 #include "filter/tree.h"
 
 /* Past this many ranges, a lookup for each key beats a probe for each range. */
-#define MAX_PROBES 12
+#define MAX_PROBES 8
 
 void
 hnswf_test_prepare(HnswfFilter *test)
@@ -44,8 +39,9 @@ hnswf_test_prepare(HnswfFilter *test)
 }
 
 static inline bool
-key_passes(const HnswfFilter *test, uint64 key)
+key_passes(const HnswfFilter *test, const void *keys, int slot)
 {
+	uint64 key = hnswf_plane_key(keys, test->width, slot);
 	bool passes = false;
 
 	if (test->lookup != NULL)
@@ -55,30 +51,36 @@ key_passes(const HnswfFilter *test, uint64 key)
 	return passes;
 }
 
+static inline bool
+has_two_bits_at_most(uint64 word)
+{
+	word &= word - 1;
+	return (word & (word - 1)) == 0;
+}
+
 /* Which of 64 keys pass, among those that the word names? */
 static inline uint64
 match_word(const HnswfFilter *test, const void *keys, uint64 word)
 {
-	uint64 rest = word & (word - 1);
 	uint64 passed = 0;
 
-	/* For one or two keys, leave the other cache lines alone. */
-	if (test->lookup == NULL && (rest & (rest - 1)) != 0)
+	/* For so few keys, leave the other cache lines alone. */
+	if (has_two_bits_at_most(word))
 	{
-		for (int i = 0; i < test->nprobes; i++)
-			passed |= test->kernel(&test->probes[i], keys);
-		return word & passed;
+		for (; word != 0; word &= word - 1)
+		{
+			int slot = pg_rightmost_one_pos64(word);
+
+			passed |= (uint64) key_passes(test, keys, slot) << slot;
+		}
+		return passed;
 	}
 
-	for (; word != 0; word &= word - 1)
-	{
-		int slot = pg_rightmost_one_pos64(word);
-		uint64 key = hnswf_plane_key(keys, test->width, slot);
-
-		pg_compiler_barrier();
-		passed |= (uint64) key_passes(test, key) << slot;
-	}
-	return passed;
+	if (test->lookup != NULL)
+		return hnswf_lookup_keys(test->lookup, keys, test->width, word);
+	for (int i = 0; i < test->nprobes; i++)
+		passed |= test->kernel(&test->probes[i], keys);
+	return word & passed;
 }
 
 static inline void
@@ -102,32 +104,42 @@ remove_passing(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 		failing->words[i] &= ~passing.words[i];
 }
 
+/* Which of 64 spellings are in the set, among those that the word names? */
+static uint64
+find_spellings(const HnswfSpellingSet *set, const uint64 *heads,
+			   const uint64 *tails, uint64 word)
+{
+	uint64 found = 0;
+
+	for (; word != 0; word &= word - 1)
+	{
+		int i = pg_rightmost_one_pos64(word);
+
+		if (hnswf_spellings_contain(set, (HnswfSpelling){{heads[i], tails[i]}}))
+			found |= word & -word;
+	}
+	return found;
+}
+
 static pg_noinline void
 match_other_spelling(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 					 HnswfSlotMask *mask)
 {
 	const HnswfFilter *hashes = linitial(test->children);
 	HnswfSlotMask doubtful = *mask;
-	uint8 slots[HNSWF_MAX_SLOTS];
-	HnswfSpelling spellings[HNSWF_MAX_SLOTS];
-	int count;
+	uint64 heads[HNSWF_MAX_SLOTS];
+	const uint64 *tails;
 
 	if (hashes->lookup == NULL)
 		remove_passing(hashes, read, arg, &doubtful);
-	count = hnswf_mask_slots(&doubtful, slots);
-	if (count == 0)
+	if (hnswf_mask_is_empty(&doubtful))
 		return;
 
-	for (int word = 0; word < HNSWF_SPELLING_PLANES; word++)
-	{
-		const uint64 *plane = read(arg, test->plane + word);
-
-		for (int i = 0; i < count; i++)
-			spellings[i].words[word] = plane[slots[i]];
-	}
-	for (int i = 0; i < count; i++)
-		if (hnswf_spellings_contain(test->spellings, spellings[i]))
-			hnswf_mask_remove(mask, slots[i]);
+	memcpy(heads, read(arg, test->plane), sizeof(heads));
+	tails = read(arg, test->plane + 1);
+	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
+		mask->words[i] &= ~find_spellings(test->spellings, heads + 64 * i,
+										  tails + 64 * i, doubtful.words[i]);
 }
 
 static pg_noinline void
@@ -175,4 +187,38 @@ hnswf_filter_match(const HnswfFilter *filter, HnswfPlaneReader read, void *arg,
 		match_other_spelling(filter, read, arg, mask);
 	else
 		match_plane(filter, read(arg, filter->plane), mask);
+}
+
+static pg_noinline bool
+spelling_passes(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
+				int slot)
+{
+	HnswfSpelling spelling;
+
+	if (hnswf_filter_passes(linitial(test->children), read, arg, slot))
+		return true;
+	for (int i = 0; i < HNSWF_SPELLING_PLANES; i++)
+		spelling.words[i] = ((const uint64 *) read(arg, test->plane + i))[slot];
+	return !hnswf_spellings_contain(test->spellings, spelling);
+}
+
+bool
+hnswf_filter_passes(const HnswfFilter *filter, HnswfPlaneReader read, void *arg,
+					int slot)
+{
+	bool decisive;
+	ListCell *cell;
+
+	if (filter == NULL)
+		return true;
+	if (filter->kind == HNSWF_TEST_OTHER_SPELLING)
+		return spelling_passes(filter, read, arg, slot);
+	if (filter->column != NULL)
+		return key_passes(filter, read(arg, filter->plane), slot);
+
+	decisive = filter->kind == HNSWF_TEST_OR;
+	foreach(cell, filter->children)
+		if (hnswf_filter_passes(lfirst(cell), read, arg, slot) == decisive)
+			return decisive;
+	return !decisive;
 }

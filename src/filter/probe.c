@@ -1,6 +1,6 @@
 /*
  * probe.c
- *	  The one integer test that scans run over whole planes.
+ *	  The integer tests that scans run over whole planes.
  */
 #include "postgres.h"
 
@@ -14,9 +14,9 @@
 #include <immintrin.h>
 #endif
 
-/* Packs 64 bytes, each 0 or 1, into bits. */
+/* Gathers one flag from each of 64 bytes. */
 static inline uint64
-pack_bytes(const uint8 *bytes)
+pack_bytes(const uint8 *bytes, int flag)
 {
 	uint64 result = 0;
 
@@ -28,6 +28,7 @@ pack_bytes(const uint8 *bytes)
 #ifdef WORDS_BIGENDIAN
 		eight = pg_bswap64(eight);
 #endif
+		eight = (eight / flag) & UINT64CONST(0x0101010101010101);
 		result |= (eight * UINT64CONST(0x0102040810204080)) >> 56 << i;
 	}
 	return result;
@@ -45,7 +46,7 @@ pack_bytes(const uint8 *bytes)
 		for (int i = 0; i < 64; i++)                                           \
 			passed[i] =                                                        \
 				(type) ((((const type *) keys)[i] & bits) - low) <= span;      \
-		return pack_bytes(passed);                                             \
+		return pack_bytes(passed, 1);                                          \
 	}
 
 PORTABLE_KERNEL(probe8, uint8)
@@ -59,6 +60,25 @@ PORTABLE_KERNEL(probe64, uint64)
  * AVX2 compares only signed integers, so both sides have their top bit flipped.
  * The comparisons mark the keys that fail.
  */
+
+__attribute__((target("avx2"))) static uint64
+probe8_avx2(const HnswfKeyProbe *probe, const void *keys)
+{
+	const __m256i *vectors = keys;
+	__m256i bits = _mm256_set1_epi8((int8) probe->bits);
+	__m256i low = _mm256_set1_epi8((int8) (probe->low ^ 0x80));
+	__m256i span = _mm256_set1_epi8((int8) (probe->span ^ 0x80));
+	uint64 failed = 0;
+
+	for (int half = 0; half < 2; half++)
+	{
+		__m256i v = _mm256_and_si256(_mm256_loadu_si256(vectors + half), bits);
+
+		v = _mm256_cmpgt_epi8(_mm256_sub_epi8(v, low), span);
+		failed |= (uint64) (uint32) _mm256_movemask_epi8(v) << (32 * half);
+	}
+	return ~failed;
+}
 
 __attribute__((target("avx2"))) static uint64
 probe32_avx2(const HnswfKeyProbe *probe, const void *keys)
@@ -121,8 +141,48 @@ hnswf_probe_kernel(int width)
 											  probe64};
 
 #ifdef USE_AVX2_PROBES
-	if (width >= 4 && __builtin_cpu_supports("avx2"))
-		return width == 4 ? probe32_avx2 : probe64_avx2;
+	static const HnswfKeyKernel avx2[] = {probe8_avx2, probe16, probe32_avx2,
+										  probe64_avx2};
+
+	if (__builtin_cpu_supports("avx2"))
+		return avx2[pg_rightmost_one_pos32(width)];
 #endif
 	return portable[pg_rightmost_one_pos32(width)];
+}
+
+static pg_attribute_always_inline void
+look_up_parts(const HnswfKeyLookup *lookup, const void *keys, int width,
+			  uint8 *pg_restrict flags)
+{
+#pragma GCC unroll 8
+	for (int i = 0; i < 64; i++)
+		flags[i] = *hnswf_lookup_part(lookup, hnswf_plane_key(keys, width, i));
+}
+
+uint64
+hnswf_lookup_keys(const HnswfKeyLookup *lookup, const void *keys, int width,
+				  uint64 wanted)
+{
+	uint8 flags[64];
+	uint64 found;
+
+	/* A constant width takes the switch out of the loop. */
+	if (width == 4)
+		look_up_parts(lookup, keys, 4, flags);
+	else if (width == 8)
+		look_up_parts(lookup, keys, 8, flags);
+	else
+		look_up_parts(lookup, keys, width, flags);
+
+	found = wanted & pack_bytes(flags, HNSWF_PART_ALL);
+	for (wanted &= pack_bytes(flags, HNSWF_PART_SOME); wanted != 0;
+		 wanted &= wanted - 1)
+	{
+		int i = pg_rightmost_one_pos64(wanted);
+
+		found |= (uint64) hnswf_lookup_contains(lookup,
+												hnswf_plane_key(keys, width, i))
+				 << i;
+	}
+	return found;
 }

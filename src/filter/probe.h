@@ -1,9 +1,11 @@
 /*
  * probe.h
- *	  The one integer test that scans run over whole planes.
+ *	  The integer tests that scans run over whole planes.
  */
 #ifndef HNSWF_PROBE_H
 #define HNSWF_PROBE_H
+
+#include "filter/ranges.h"
 
 /* A key passes if (key & bits) is from low to low + span. */
 typedef struct HnswfKeyProbe
@@ -13,19 +15,20 @@ typedef struct HnswfKeyProbe
 	uint64 span;
 } HnswfKeyProbe;
 
+/* Volatile, so that a key that is changing is not read twice. */
 static inline uint64
 hnswf_plane_key(const void *plane, int width, int slot)
 {
 	switch (width)
 	{
 		case 1:
-			return ((const uint8 *) plane)[slot];
+			return ((const volatile uint8 *) plane)[slot];
 		case 2:
-			return ((const uint16 *) plane)[slot];
+			return ((const volatile uint16 *) plane)[slot];
 		case 4:
-			return ((const uint32 *) plane)[slot];
+			return ((const volatile uint32 *) plane)[slot];
 		default:
-			return ((const uint64 *) plane)[slot];
+			return ((const volatile uint64 *) plane)[slot];
 	}
 }
 
@@ -40,5 +43,9 @@ typedef uint64 (*HnswfKeyKernel)(const HnswfKeyProbe *probe, const void *keys);
 
 /* The fastest on this CPU. */
 extern HnswfKeyKernel hnswf_probe_kernel(int width);
+
+/* Which of the keys that "wanted" names, of 64 in a row, are in the set? */
+extern uint64 hnswf_lookup_keys(const HnswfKeyLookup *lookup, const void *keys,
+								int width, uint64 wanted);
 
 #endif

@@ -16,9 +16,9 @@
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-/* More parts make a second probe rarer, until the table outgrows the cache. */
-#define PARTS_PER_RANGE 8
-#define MAX_PARTS (1 << 17)
+/* More parts make a search rarer, until the table outgrows the cache. */
+#define PARTS_PER_RANGE 32
+#define MAX_PARTS (1 << 18)
 
 static HnswfKeySet
 empty_set(int room)
@@ -114,22 +114,55 @@ hnswf_set_lookup(HnswfKeySet set)
 	uint64 span = set.ranges[set.count - 1].high - base;
 	uint64 limit = Min((uint64) set.count * PARTS_PER_RANGE, MAX_PARTS);
 	int shift = 0;
-	int parts;
+	int nparts;
 	HnswfKeyLookup *lookup;
 
 	while (span >> shift >= limit)
 		shift++;
-	parts = (span >> shift) + 1;
+	nparts = (span >> shift) + 1;
 
 	lookup =
-		palloc(offsetof(HnswfKeyLookup, first) + (parts + 1) * sizeof(int32));
-	*lookup = (HnswfKeyLookup){base, span, shift, set.ranges};
-	for (int part = 0, i = 0; part < parts; part++)
+		palloc(offsetof(HnswfKeyLookup, parts) + (nparts + 1) * sizeof(uint32));
+	*lookup = (HnswfKeyLookup){base, nparts, shift, set.ranges};
+	for (int part = 0, i = 0; part < nparts; part++)
 	{
-		while (set.ranges[i].high < base + ((uint64) part << shift))
+		uint64 first = (uint64) part << shift;
+		uint64 last = first + ((UINT64CONST(1) << shift) - 1);
+		int flag = 0;
+
+		while (set.ranges[i].high - base < first)
 			i++;
-		lookup->first[part] = i;
+		if (set.ranges[i].low - base <= first &&
+			set.ranges[i].high - base >= last)
+			flag = HNSWF_PART_ALL;
+		else if (set.ranges[i].low - base <= last)
+			flag = HNSWF_PART_SOME;
+		lookup->parts[part] = i << HNSWF_PART_FLAG_BITS | flag;
 	}
-	lookup->first[parts] = set.count - 1;
+	lookup->parts[nparts] = (set.count - 1) << HNSWF_PART_FLAG_BITS;
 	return lookup;
+}
+
+bool
+hnswf_lookup_contains(const HnswfKeyLookup *lookup, uint64 key)
+{
+	const uint32 *part = hnswf_lookup_part(lookup, key);
+	int low;
+	int high;
+
+	if ((*part & HNSWF_PART_SOME) == 0)
+		return *part & HNSWF_PART_ALL;
+
+	low = part[0] >> HNSWF_PART_FLAG_BITS;
+	high = part[1] >> HNSWF_PART_FLAG_BITS;
+	while (low < high)
+	{
+		int middle = (low + high) / 2;
+
+		if (lookup->ranges[middle].high < key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return lookup->ranges[low].low <= key && key <= lookup->ranges[low].high;
 }

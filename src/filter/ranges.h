@@ -17,16 +17,25 @@ typedef struct HnswfKeySet
 	HnswfKeyRange *ranges;
 } HnswfKeySet;
 
-/* Finds a key in a large set in about constant time. */
+/* An entry of HnswfKeyLookup: flags, under the index of a range. */
+#define HNSWF_PART_ALL 1  /* every key of the part is in the set */
+#define HNSWF_PART_SOME 2 /* only the ranges can tell */
+#define HNSWF_PART_FLAG_BITS 2
+
+/* Finds a key in a large set, mostly with one load and no branch. */
 typedef struct HnswfKeyLookup
 {
 	uint64 base;
-	uint64 span;
+	uint64 nparts;
 	int shift;
 	const HnswfKeyRange *ranges;
 
-	/* For each equal part of the span, the first range not wholly below it. */
-	int32 first[FLEXIBLE_ARRAY_MEMBER];
+	/*
+	 * For each run of 2^shift keys from the base, the first range that is not
+	 * wholly below it.  Then an entry for the keys outside, with the last
+	 * range.
+	 */
+	uint32 parts[FLEXIBLE_ARRAY_MEMBER];
 } HnswfKeyLookup;
 
 /* Makes a set of any ranges, in place. */
@@ -39,28 +48,14 @@ extern HnswfKeySet hnswf_set_complement(HnswfKeySet set, uint64 max_key);
 /* The set must not be empty. */
 extern HnswfKeyLookup *hnswf_set_lookup(HnswfKeySet set);
 
-static inline bool
-hnswf_lookup_contains(const HnswfKeyLookup *lookup, uint64 key)
+static inline const uint32 *
+hnswf_lookup_part(const HnswfKeyLookup *lookup, uint64 key)
 {
-	uint64 offset = key - lookup->base;
-	int low;
-	int high;
+	uint64 part = (key - lookup->base) >> lookup->shift;
 
-	if (offset > lookup->span)
-		return false;
-	low = lookup->first[offset >> lookup->shift];
-	high = lookup->first[(offset >> lookup->shift) + 1];
-	while (high - low > 1)
-	{
-		int middle = (low + high) / 2;
-
-		if (lookup->ranges[middle].high < key)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	low += lookup->ranges[low].high < key;
-	return lookup->ranges[low].low <= key;
+	return &lookup->parts[Min(part, lookup->nparts)];
 }
+
+extern bool hnswf_lookup_contains(const HnswfKeyLookup *lookup, uint64 key);
 
 #endif

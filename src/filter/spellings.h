@@ -1,6 +1,8 @@
 /*
  * spellings.h
- *	  A set of spellings, as an open hash table that is at most a quarter full.
+ *	  A set of spellings, as an open hash table.
+ *
+ * A scan looks up every row, so a small set is kept sparse to spare branches.
  */
 #ifndef HNSWF_SPELLINGS_H
 #define HNSWF_SPELLINGS_H
@@ -20,7 +22,7 @@ typedef struct HnswfSpellingSet
 static inline HnswfSpellingSet *
 hnswf_spellings_create(int room)
 {
-	int bits = pg_ceil_log2_32(room * 4);
+	int bits = pg_ceil_log2_32(Max(Min(room * 16, 1024), room * 2));
 	Size size = sizeof(HnswfSpelling) << bits;
 	HnswfSpellingSet *set = palloc(offsetof(HnswfSpellingSet, entries) + size);
 

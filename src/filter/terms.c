@@ -113,8 +113,6 @@ compile_jsonb(const HnswfClause *clause, Datum value)
 			hnswf_sign_jsonb(&signature, value, clause->path, false);
 			return hnswf_test_superset(column, &signature);
 		case HNSWF_OP_CONTAINED:
-			if (clause->path != HNSWF_ROOT_TERM)
-				return hnswf_test_term(column, clause->path);
 			hnswf_sign_jsonb(&signature, value, clause->path, true);
 			return hnswf_test_subset(column, &signature);
 		case HNSWF_OP_EXISTS:

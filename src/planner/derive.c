@@ -75,6 +75,10 @@ add_test(Deriver *deriver, const HnswfOperand *operand, HnswfOperator op,
 
 	if (!hnswf_column_can_test(&operand->column, op, type))
 		return NULL;
+
+	/* The rest of the document may have any terms. */
+	if (op == HNSWF_OP_CONTAINED && operand->kinds != NIL)
+		return NULL;
 	test = add_step(deriver, HNSWF_STEP_TEST);
 	test->attno = operand->column.attno;
 	test->op = op;
