@@ -52,6 +52,6 @@ extern Expr *hnswf_early_value(PlannerInfo *root, Expr *value, HnswfReach reach,
 
 /* derive_subquery.c: "x IN (SELECT ...)" as "x = ANY (array)", or NULL. */
 extern Expr *hnswf_subquery_as_list(PlannerInfo *root, IndexOptInfo *index,
-									Node *subplan);
+									Node *node);
 
 #endif

@@ -60,6 +60,31 @@ ALTER POLICY visible ON docs
   USING (EXISTS (SELECT FROM members m WHERE m.tenant = docs.tenant AND name = current_setting('app.name')));
 SELECT reader_filters('true', 500, 'a policy with EXISTS');
 
+-- One run of the subquery serves every partition, and each rescan.
+CREATE TABLE parts (LIKE docs) PARTITION BY HASH (id);
+CREATE TABLE part0 PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE part1 PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+INSERT INTO parts TABLE docs;
+CREATE INDEX ON parts USING hnswf (embedding, tenant);
+ANALYZE parts;
+GRANT SELECT ON parts TO hnswf_filter_reader;
+ALTER TABLE parts ENABLE ROW LEVEL SECURITY;
+CREATE POLICY visible ON parts USING (tenant IN (SELECT tenant FROM members WHERE name = 'ann'));
+SET ROLE hnswf_filter_reader;
+SELECT ok(ids = by_table('parts', 'true') AND regexp_count(plan, 'Subplan Name: "Keys of') = 1, 'partitions')
+FROM by_index('parts', 'true');
+RESET ROLE;
+
+SET enable_seqscan = off;
+SET enable_sort = off;
+SELECT is(ARRAY(SELECT id FROM docs WHERE tenant IN (SELECT tenant + n FROM members) OR shared
+                ORDER BY embedding <-> point_of(0)),
+          by_table('docs', format('tenant - %s IN (3, 5, 7) OR shared', n)), 'a subquery that changes')
+FROM generate_series(1, 2) n;
+SELECT cmp_ok(last_fetches(), '<', 800, 'is tested in the index');
+RESET enable_seqscan;
+RESET enable_sort;
+
 ALTER POLICY visible ON docs USING (tenant NOT IN (SELECT tenant FROM members WHERE name = 'bob'));
 SELECT reader_filters('true', 4000, 'a policy with NOT IN');
 
