@@ -17,6 +17,15 @@
 
 /* Storage */
 
+#if PG_VERSION_NUM >= 180000
+#define hnswf_noreturn pg_noreturn
+#else
+#define hnswf_noreturn pg_attribute_noreturn()
+#endif
+
+/* The last version whose buffer manager peek.h was checked against. */
+#define HNSWF_PEEK_AUDITED (PG_VERSION_NUM < 190000)
+
 #if PG_VERSION_NUM >= 160000
 #define hnswf_relation_locator(rel) ((rel)->rd_locator)
 #define hnswf_init_buffer_tag(tag, rel, block)                                 \
@@ -112,6 +121,15 @@ hnswf_bitmap_next(HnswfBitmapIterator *iterator, BlockNumber *block,
 	memcpy(offsets, page->offsets, Max(*count, 0) * sizeof(OffsetNumber));
 	return true;
 }
+#endif
+
+/* Scans */
+
+#if PG_VERSION_NUM >= 180000
+#define hnswf_count_index_search(scan)                                         \
+	((scan)->instrument ? (void) (scan)->instrument->nsearches++ : (void) 0)
+#else
+#define hnswf_count_index_search(scan) ((void) 0)
 #endif
 
 /* Maintenance */

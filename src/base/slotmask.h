@@ -41,6 +41,30 @@ hnswf_mask_intersect(HnswfSlotMask *mask, const HnswfSlotMask *other)
 		mask->words[i] &= other->words[i];
 }
 
+static inline void
+hnswf_mask_unite(HnswfSlotMask *mask, const HnswfSlotMask *other)
+{
+	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
+		mask->words[i] |= other->words[i];
+}
+
+static inline void
+hnswf_mask_subtract(HnswfSlotMask *mask, const HnswfSlotMask *other)
+{
+	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
+		mask->words[i] &= ~other->words[i];
+}
+
+/* -1 if the mask is empty. */
+static inline int
+hnswf_mask_lowest(const HnswfSlotMask *mask)
+{
+	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
+		if (mask->words[i] != 0)
+			return i * 64 + pg_rightmost_one_pos64(mask->words[i]);
+	return -1;
+}
+
 static inline bool
 hnswf_mask_is_empty(const HnswfSlotMask *mask)
 {

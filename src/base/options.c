@@ -1,0 +1,215 @@
+/*
+ * options.c
+ *	  Settings and index options.
+ */
+#include "postgres.h"
+
+#include "access/reloptions.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/varlena.h"
+
+#include "base/options.h"
+#include "base/testhook.h"
+
+double hnswf_target_recall = 0.95;
+int hnswf_ef_search = 0;
+int hnswf_strategy = HNSWF_AUTO;
+bool hnswf_enable_sweep = true;
+int hnswf_acorn_expansion = HNSWF_ACORN_LAZY;
+bool hnswf_approximate_cursors = false;
+bool hnswf_unpinned_reads = true;
+
+static const struct config_enum_entry strategies[] = {
+	[HNSWF_AUTO] = {"auto", HNSWF_AUTO, false},
+	[HNSWF_GATE] = {"gate", HNSWF_GATE, false},
+	[HNSWF_ACORN] = {"acorn", HNSWF_ACORN, false},
+	[HNSWF_FUSED] = {"fused", HNSWF_FUSED, false},
+	[HNSWF_LINKED] = {"linked", HNSWF_LINKED, false},
+	[HNSWF_SWEEP] = {"sweep", HNSWF_SWEEP, false},
+	[HNSWF_EXACT] = {"exact", HNSWF_EXACT, false},
+	[HNSWF_POST] = {"post", HNSWF_POST, false},
+	{NULL, 0, false}};
+
+static const struct config_enum_entry expansions[] = {
+	{"lazy", HNSWF_ACORN_LAZY, false},
+	{"eager", HNSWF_ACORN_EAGER, false},
+	{"budget", HNSWF_ACORN_BUDGET, false},
+	{NULL, 0, false}};
+
+static const HnswfOptions defaults = {
+	.m = 16, .ef_construction = 64, .signature_bytes = 32};
+
+static relopt_kind option_kind;
+
+static void
+define_settings(void)
+{
+	DefineCustomRealVariable(
+		"hnswf.target_recall", "Sets the mean recall that searches aim at.",
+		"1 makes every search exact.", &hnswf_target_recall, 0.95, 0.01, 1.0,
+		PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"hnswf.ef_search", "Sets the beam width of graph traversals.",
+		"0 derives it from hnswf.target_recall.", &hnswf_ef_search, 0, 0,
+		100000, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomEnumVariable("hnswf.strategy", "Forces a search strategy.",
+							 NULL, &hnswf_strategy, HNSWF_AUTO, strategies,
+							 PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		"hnswf.enable_sweep", "Lets searches choose the sweep strategy.", NULL,
+		&hnswf_enable_sweep, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomEnumVariable(
+		"hnswf.acorn_expansion", "Sets when ACORN crosses failing neighbors.",
+		NULL, &hnswf_acorn_expansion, HNSWF_ACORN_LAZY, expansions, PGC_USERSET,
+		GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		"hnswf.approximate_cursors", "Lets scans without a LIMIT approximate.",
+		"They stay sorted by dropping the rows that they find late.",
+		&hnswf_approximate_cursors, false, PGC_USERSET, GUC_EXPLAIN, NULL, NULL,
+		NULL);
+	DefineCustomBoolVariable(
+		"hnswf.unpinned_reads", "Lets searches steer by unpinned buffers.",
+		NULL, &hnswf_unpinned_reads, true, PGC_USERSET, 0, NULL, NULL, NULL);
+	hnswf_define_test_settings();
+	MarkGUCPrefixReserved("hnswf");
+}
+
+static List *
+split_column_names(const char *value)
+{
+	List *names;
+
+	if (!SplitIdentifierString(pstrdup(value), ',', &names) ||
+		list_length(names) > HNSWF_MAX_LINK_COLUMNS)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("invalid value for option \"link_columns\": \"%s\"", value),
+			errdetail(
+				"Valid values are lists of up to %d column names, separated by commas.",
+				HNSWF_MAX_LINK_COLUMNS));
+	return names;
+}
+
+static void
+check_link_columns(const char *value)
+{
+	if (value != NULL)
+		split_column_names(value);
+}
+
+void
+hnswf_define_options(void)
+{
+	define_settings();
+
+	option_kind = add_reloption_kind();
+	add_int_reloption(option_kind, "m", "Neighbors of a node in upper layers",
+					  defaults.m, HNSWF_MIN_M, HNSWF_MAX_M,
+					  AccessExclusiveLock);
+	add_int_reloption(option_kind, "ef_construction",
+					  "Beam width when linking a row", defaults.ef_construction,
+					  4, 1000, ShareUpdateExclusiveLock);
+	add_int_reloption(option_kind, "bits", "Bits for each dimension of a code",
+					  defaults.bits, 0, 32, AccessExclusiveLock);
+	add_int_reloption(option_kind, "seed", "Seed of every random choice",
+					  defaults.seed, 0, INT_MAX, AccessExclusiveLock);
+	add_int_reloption(option_kind, "signature_bytes",
+					  "Key width for array, jsonb and tsvector columns",
+					  defaults.signature_bytes, 8, 256, AccessExclusiveLock);
+	add_string_reloption(option_kind, "link_columns",
+						 "Filter columns whose values get graphs of their own",
+						 NULL, check_link_columns, AccessExclusiveLock);
+}
+
+static void
+check_options(const HnswfOptions *options)
+{
+	if (options->bits != 0 && options->bits != 4 && options->bits != 8 &&
+		options->bits != 32)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid value for option \"bits\": %d", options->bits),
+				errdetail("Valid values are 4, 8 and 32."));
+	if (options->signature_bytes % 8 != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid value for option \"signature_bytes\": %d",
+					   options->signature_bytes),
+				errdetail("Valid values are multiples of 8."));
+}
+
+#define OPTION(name, type)                                                     \
+	{                                                                          \
+#name, type, offsetof(HnswfOptions, name)                              \
+	}
+
+bytea *
+hnswf_parse_options(Datum reloptions, bool validate)
+{
+	static const relopt_parse_elt table[] = {
+		OPTION(m, RELOPT_TYPE_INT),
+		OPTION(ef_construction, RELOPT_TYPE_INT),
+		OPTION(bits, RELOPT_TYPE_INT),
+		OPTION(seed, RELOPT_TYPE_INT),
+		OPTION(signature_bytes, RELOPT_TYPE_INT),
+		OPTION(link_columns, RELOPT_TYPE_STRING)};
+	HnswfOptions *options =
+		build_reloptions(reloptions, validate, option_kind,
+						 sizeof(HnswfOptions), table, lengthof(table));
+
+	if (validate && options != NULL)
+		check_options(options);
+	return (bytea *) options;
+}
+
+/* The result is only good until the next catalog access. */
+const HnswfOptions *
+hnswf_options(Relation index)
+{
+	return index->rd_options ? (HnswfOptions *) index->rd_options : &defaults;
+}
+
+/*
+ * Options are not rewritten when a column is renamed, and nor are the index's
+ * own attribute names, so the name given at creation keeps working.
+ */
+static AttrNumber
+find_filter_column(Relation index, const char *name)
+{
+	AttrNumber attno = get_attnum(RelationGetRelid(index), name);
+
+	if (attno < 2)
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+			errmsg(
+				"\"%s\" in option \"link_columns\" is not a filter column of index \"%s\"",
+				name, RelationGetRelationName(index)),
+			errhint(
+				"List the column after the vector in the index definition."));
+	return attno;
+}
+
+int
+hnswf_link_columns(Relation index, AttrNumber *attnos)
+{
+	const HnswfOptions *options = hnswf_options(index);
+	List *distinct = NIL;
+	ListCell *cell;
+
+	if (options->link_columns == 0)
+		return 0;
+
+	foreach(cell,
+			split_column_names(GET_STRING_RELOPTION(options, link_columns)))
+		distinct = list_append_unique_int(
+			distinct, find_filter_column(index, lfirst(cell)));
+	foreach(cell, distinct)
+		attnos[foreach_current_index(cell)] = (AttrNumber) lfirst_int(cell);
+	return list_length(distinct);
+}
+
+const char *
+hnswf_strategy_name(HnswfStrategy strategy)
+{
+	return strategies[strategy].name;
+}

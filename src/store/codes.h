@@ -1,0 +1,57 @@
+/*
+ * codes.h
+ *	  Reading and scoring the codes of nodes.
+ */
+#ifndef HNSWF_CODES_H
+#define HNSWF_CODES_H
+
+#include "store/peek.h"
+
+#define HNSWF_BATCH_SIZE 320
+
+/*
+ * Nodes whose codes are on their way into the CPU's cache.  The more the
+ * caller does between adding and scoring, the less it waits.
+ */
+typedef struct HnswfBatch
+{
+	int n;
+	HnswfNode nodes[HNSWF_BATCH_SIZE];
+	HnswfPlace places[HNSWF_BATCH_SIZE];
+	int buffers[HNSWF_BATCH_SIZE];
+	float estimates[HNSWF_BATCH_SIZE];
+} HnswfBatch;
+
+StaticAssertDecl(HNSWF_BATCH_SIZE >= HNSWF_MAX_DEGREE &&
+					 HNSWF_BATCH_SIZE >= HNSWF_MAX_SLOTS,
+				 "a batch must hold a list or a cell");
+
+/* Call this once "n" and "nodes" are set. */
+extern void hnswf_batch_prefetch(const HnswfStore *store, HnswfBatch *batch);
+
+/* Sets "estimates", by peeking. */
+extern void hnswf_batch_score(HnswfStore *store, const HnswfQuery *query,
+							  HnswfBatch *batch);
+
+/*
+ * Sets "estimates" under page locks, for nodes in slot order.  If "certain",
+ * they are lower bounds instead.
+ */
+extern void hnswf_batch_score_locked(HnswfStore *store, const HnswfQuery *query,
+									 HnswfBatch *batch, bool certain);
+
+static inline const HnswfCode *
+hnswf_peek_code(HnswfStore *store, HnswfNode node)
+{
+	return hnswf_peek(store,
+					  hnswf_code_place(store->layout, store->cells, node),
+					  store->layout->code_size);
+}
+
+extern void hnswf_read_code(HnswfStore *store, HnswfNode node, HnswfCode *code);
+
+/* The code of the mean of up to HNSWF_MAX_SLOTS nodes, newly allocated. */
+extern HnswfCode *hnswf_mean_of_nodes(HnswfStore *store, const HnswfNode *nodes,
+									  int n, float *spread);
+
+#endif

@@ -1,0 +1,32 @@
+/*
+ * directory.h
+ *	  Adding cells, and what the directory says about them.
+ */
+#ifndef HNSWF_DIRECTORY_H
+#define HNSWF_DIRECTORY_H
+
+#include "store/store.h"
+
+/* The caller holds the growth lock.  Refreshes the store. */
+extern uint32 hnswf_add_cell(HnswfStore *store, int capacity,
+							 const HnswfCode *centroid, float spread);
+
+extern void hnswf_set_centroid(HnswfStore *store, uint32 cell,
+							   const HnswfCode *centroid, float spread);
+
+/* Makes the centroid and spread those of the cell's live rows. */
+extern void hnswf_refresh_centroid(HnswfStore *store, uint32 cell);
+
+/* Writes only if that is a change.  The caller holds the cell's lock. */
+extern void hnswf_set_fill(HnswfStore *store, uint32 cell, HnswfCellFill fill);
+
+/* By peeking. */
+extern HnswfCellFill hnswf_cell_fill(HnswfStore *store, uint32 cell);
+extern float hnswf_rank_cell(HnswfStore *store, const HnswfQuery *query,
+							 uint32 cell);
+
+/* Writes the rank of cell n at ranks[n - 1], for all cells. */
+extern void hnswf_rank_cells(HnswfStore *store, const HnswfQuery *query,
+							 float *ranks);
+
+#endif

@@ -1,0 +1,200 @@
+/*
+ * format.h
+ *	  Everything that is stored on disk.  See docs/internals.md.
+ */
+#ifndef HNSWF_FORMAT_H
+#define HNSWF_FORMAT_H
+
+#include "storage/bufpage.h"
+#include "storage/itemptr.h"
+
+#include "base/options.h"
+#include "base/slotmask.h"
+#include "vector/code.h"
+
+#define HNSWF_MAGIC 0x46574E48
+#define HNSWF_FORMAT_VERSION 1
+#define HNSWF_META_BLOCK 0
+
+/* A block keeps its kind for the life of the file. */
+typedef enum HnswfPageKind
+{
+	HNSWF_PAGE_META = 0xF501,
+	HNSWF_PAGE_CENTRE,
+	HNSWF_PAGE_DIRECTORY,
+	HNSWF_PAGE_KEYS,
+	HNSWF_PAGE_CODES,
+	HNSWF_PAGE_LINKS
+} HnswfPageKind;
+
+/*
+ * Follows the standard page header.  The contents start on the next cache
+ * line, and pd_lower covers as much of them as has ever been written; the rest
+ * reads as zeros, which stand for "empty" throughout.
+ */
+typedef struct HnswfPageLabel
+{
+	uint32 kind;
+	BlockNumber next; /* in the directory or a chain; 0 at the end */
+} HnswfPageLabel;
+
+#define HNSWF_LABEL_OFFSET SizeOfPageHeaderData
+#define HNSWF_CONTENTS_OFFSET 64
+#define HNSWF_CONTENTS_SIZE (BLCKSZ - HNSWF_CONTENTS_OFFSET)
+
+/* A node is a cell number, counted from 1, and a slot. */
+typedef uint32 HnswfNode;
+
+#define HNSWF_NO_NODE 0
+#define HNSWF_MAX_CELLS ((1 << (32 - HNSWF_SLOT_BITS)) - 1)
+
+static inline HnswfNode
+hnswf_node(uint32 cell, unsigned slot)
+{
+	return cell << HNSWF_SLOT_BITS | slot;
+}
+
+static inline uint32
+hnswf_node_cell(HnswfNode node)
+{
+	return node >> HNSWF_SLOT_BITS;
+}
+
+static inline unsigned
+hnswf_node_slot(HnswfNode node)
+{
+	return node % HNSWF_MAX_SLOTS;
+}
+
+/*
+ * Rows take slots without regard to their vectors, so a node's number serves
+ * as its random level: each layer has a sixteenth of the one below.  A reused
+ * slot then keeps its level, and every list has a computable address.
+ */
+#define HNSWF_LEVEL_BITS 4
+#define HNSWF_MAX_LEVEL 6
+
+static inline int
+hnswf_node_level(HnswfNode node)
+{
+	return Min(pg_rightmost_one_pos32(node) / HNSWF_LEVEL_BITS,
+			   HNSWF_MAX_LEVEL);
+}
+
+/*
+ * A cell's links pages are an array of lists, each 2 * m nodes long and padded
+ * with HNSWF_NO_NODE.  The lists for layer 1 come first, then slot 0's for the
+ * higher layers, then for each slot its layer 0 and its linked columns.
+ */
+#define HNSWF_MAX_DEGREE (2 * HNSWF_MAX_M)
+#define HNSWF_LAYER1_LISTS (HNSWF_MAX_SLOTS >> HNSWF_LEVEL_BITS)
+#define HNSWF_UPPER_LISTS (HNSWF_LAYER1_LISTS + HNSWF_MAX_LEVEL - 1)
+
+/* The subgraphs of linked columns are numbered after the HNSW layers. */
+#define HNSWF_LINKED_LAYER(column) (HNSWF_MAX_LEVEL + 1 + (column))
+
+/* A slot that is neither live nor dead is free. */
+typedef struct HnswfSlotStates
+{
+	HnswfSlotMask live;
+	HnswfSlotMask dead;
+} HnswfSlotStates;
+
+/* Begins a cell's first keys page.  The planes follow. */
+typedef struct HnswfRoster
+{
+	HnswfSlotStates states;
+	ItemPointerData tids[HNSWF_MAX_SLOTS];
+} HnswfRoster;
+
+/* A hint: the roster is the truth. */
+typedef enum HnswfCellFill
+{
+	HNSWF_CELL_EMPTY,
+	HNSWF_CELL_SPARSE, /* less than half full */
+	HNSWF_CELL_OPEN,
+	HNSWF_CELL_FULL
+} HnswfCellFill;
+
+/* A directory entry.  The code of the cell's centroid follows. */
+typedef struct HnswfCellEntry
+{
+	BlockNumber first; /* never changes */
+	uint32 capacity;   /* never changes */
+	uint32 fill;
+	float spread; /* mean squared distance from the centroid */
+} HnswfCellEntry;
+
+/* Rows without a code live in chains of cells that have only keys pages. */
+typedef enum HnswfChain
+{
+	HNSWF_CHAIN_ZERO, /* zero vectors under cosine */
+	HNSWF_CHAIN_NULL,
+	HNSWF_NCHAINS
+} HnswfChain;
+
+/* What calibration measures: gate, acorn, fused, linked and sweep. */
+#define HNSWF_CURVE_STRATEGIES (HNSWF_SWEEP - HNSWF_GATE + 1)
+#define HNSWF_CURVE_FILTERS 4 /* 1, 1/10, 1/100 and 1/1000 of the rows */
+#define HNSWF_CURVE_POINTS 6  /* see hnswf_curve_misses */
+
+/* How hard one strategy must try to find ten rows under one filter. */
+typedef struct HnswfCurve
+{
+	float effort[HNSWF_CURVE_POINTS]; /* 0 where it fell short */
+
+	/* The work of one search at some effort; all 0 if never measured. */
+	float sample_effort;
+	float distances;
+	float lists;
+	float cells;
+} HnswfCurve;
+
+typedef struct HnswfCalibration
+{
+	uint32 cells; /* when it was made; 0 if never */
+	float rows;
+	float removed; /* rows vacuumed since */
+	HnswfCurve curves[HNSWF_CURVE_STRATEGIES][HNSWF_CURVE_FILTERS];
+} HnswfCalibration;
+
+typedef struct HnswfMeta
+{
+	uint32 magic;
+	uint32 version;
+
+	/* Fixed at creation. */
+	uint32 seed;
+	uint16 metric;
+	uint16 m;
+	uint16 signature_bytes;
+	uint16 nplanes;
+	uint16 nlinked;
+	uint16 linked_planes[HNSWF_MAX_LINK_COLUMNS];
+	uint8 plane_widths[HNSWF_MAX_PLANES];
+
+	/* Fixed by the first vector; until then only "bits" may be set. */
+	uint16 bits;
+	uint16 dimensions;
+	uint16 capacity; /* slots in a full-sized cell */
+	BlockNumber centre;
+	BlockNumber directory;
+
+	BlockNumber next_block; /* the file may be longer, after a crash */
+	uint32 ncells;
+	HnswfNode entry;
+	BlockNumber chain_head[HNSWF_NCHAINS];
+	BlockNumber chain_open[HNSWF_NCHAINS]; /* where to start seeking room */
+	HnswfCalibration calibration;
+} HnswfMeta;
+
+StaticAssertDecl(sizeof(HnswfCode) == 16, "stored struct changed size");
+StaticAssertDecl(sizeof(HnswfPageLabel) == 8, "stored struct changed size");
+StaticAssertDecl(sizeof(HnswfSlotStates) == 64, "stored struct changed size");
+StaticAssertDecl(sizeof(HnswfRoster) == 1600, "stored struct changed size");
+StaticAssertDecl(sizeof(HnswfCellEntry) == 16, "stored struct changed size");
+StaticAssertDecl(sizeof(HnswfCurve) == 40, "stored struct changed size");
+StaticAssertDecl(sizeof(HnswfCalibration) == 812, "stored struct changed size");
+StaticAssertDecl(sizeof(HnswfMeta) == 1140, "stored struct changed size");
+
+#endif

@@ -1,0 +1,99 @@
+/*
+ * layout.c
+ *	  Where keys, codes and lists lie within a cell's pages.
+ */
+#include "postgres.h"
+
+#include "store/layout.h"
+
+static int
+pages_for(int items, int per_page)
+{
+	return (items + per_page - 1) / per_page;
+}
+
+/*
+ * Keys are laid out for HNSWF_MAX_SLOTS whatever the cell's capacity, because
+ * NULL vectors can arrive before the dimensions that decide it.
+ */
+static void
+lay_out_keys(HnswfLayout *layout, const HnswfMeta *meta)
+{
+	uint32 position = HNSWF_CONTENTS_OFFSET + sizeof(HnswfRoster);
+
+	layout->nplanes = meta->nplanes;
+	layout->key_pages = 1;
+	for (int plane = 0; plane < meta->nplanes; plane++)
+	{
+		int size = meta->plane_widths[plane] * HNSWF_MAX_SLOTS;
+
+		if (position + size > layout->key_pages * BLCKSZ)
+			position = layout->key_pages++ * BLCKSZ + HNSWF_CONTENTS_OFFSET;
+		layout->plane_at[plane] = position;
+		layout->plane_widths[plane] = meta->plane_widths[plane];
+		position += size;
+	}
+}
+
+static void
+lay_out_codes(HnswfLayout *layout, const HnswfMeta *meta)
+{
+	int size = hnswf_code_size(meta->dimensions, meta->bits);
+	int per_page = HNSWF_CONTENTS_SIZE / size;
+
+	layout->code_size = size;
+	layout->codes_per_page = per_page;
+	for (int slot = 0; slot < HNSWF_MAX_SLOTS; slot++)
+		layout->code_at[slot] = (layout->key_pages + slot / per_page) * BLCKSZ +
+								HNSWF_CONTENTS_OFFSET + slot % per_page * size;
+
+	layout->entry_size = (int) sizeof(HnswfCellEntry) + size;
+	layout->entries_per_page = HNSWF_CONTENTS_SIZE / layout->entry_size;
+}
+
+void
+hnswf_layout_init(HnswfLayout *layout, const HnswfMeta *meta)
+{
+	lay_out_keys(layout, meta);
+
+	layout->degree = 2 * meta->m;
+	layout->lists_per_slot = 1 + meta->nlinked;
+	layout->lists_per_page =
+		HNSWF_CONTENTS_SIZE / (layout->degree * (int) sizeof(HnswfNode));
+
+	layout->dimensions = meta->dimensions;
+	if (meta->dimensions != 0)
+		lay_out_codes(layout, meta);
+}
+
+HnswfCell
+hnswf_layout_cell(const HnswfLayout *layout, BlockNumber first, int capacity)
+{
+	return (HnswfCell){first, capacity,
+					   layout->key_pages +
+						   pages_for(capacity, layout->codes_per_page)};
+}
+
+int
+hnswf_cell_pages(const HnswfLayout *layout, int capacity)
+{
+	return hnswf_layout_cell(layout, 0, capacity).links +
+		   pages_for(HNSWF_UPPER_LISTS + capacity * layout->lists_per_slot,
+					 layout->lists_per_page);
+}
+
+/* The capacity near the largest that wastes the least of its pages. */
+int
+hnswf_best_capacity(const HnswfLayout *layout)
+{
+	int best = HNSWF_MAX_SLOTS;
+
+	for (int capacity = best - 1; capacity >= HNSWF_MAX_SLOTS * 7 / 8;
+		 capacity--)
+	{
+		if (hnswf_cell_pages(layout, capacity) * best <
+			hnswf_cell_pages(layout, best) * capacity)
+			best = capacity;
+	}
+	return best;
+}

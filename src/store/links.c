@@ -1,0 +1,118 @@
+/*
+ * links.c
+ *	  Reading and changing neighbor lists.
+ *
+ * A list is changed under its page's lock alone, and never on the strength of
+ * an earlier read without checking that the list is still the same.
+ */
+#include "postgres.h"
+
+#include "store/links.h"
+
+void
+hnswf_peek_links(HnswfStore *store, HnswfNode node, int layer,
+				 HnswfLinks *links)
+{
+	const volatile HnswfNode *list = hnswf_peek(
+		store, hnswf_list_place(store->layout, store->cells, node, layer),
+		hnswf_list_size(store));
+	int degree = store->layout->degree;
+	int n = 0;
+
+	for (int i = 0; i < degree; i++)
+	{
+		HnswfNode neighbor = list[i];
+
+		if (neighbor == HNSWF_NO_NODE)
+			break;
+		links->nodes[n] = neighbor;
+		n += hnswf_node_exists(store, neighbor);
+	}
+	links->n = n;
+	store->work.lists++;
+}
+
+/* Locks the list's page and copies the list out. */
+static Buffer
+lock_list(HnswfStore *store, HnswfPlace place, int mode, HnswfLinks *links)
+{
+	Buffer buffer = hnswf_lock_page(store, place.block, place.kind, mode);
+
+	memcpy(links->nodes, BufferGetPage(buffer) + place.offset,
+		   hnswf_list_size(store));
+	links->n = 0;
+	while (links->n < store->layout->degree &&
+		   links->nodes[links->n] != HNSWF_NO_NODE)
+		links->n++;
+	return buffer;
+}
+
+static bool
+all_exist(const HnswfStore *store, const HnswfLinks *links)
+{
+	for (int i = 0; i < links->n; i++)
+		if (!hnswf_node_exists(store, links->nodes[i]))
+			return false;
+	return true;
+}
+
+void
+hnswf_read_links(HnswfStore *store, HnswfNode node, int layer,
+				 HnswfLinks *links)
+{
+	HnswfPlace place =
+		hnswf_list_place(store->layout, store->cells, node, layer);
+
+	UnlockReleaseBuffer(lock_list(store, place, BUFFER_LOCK_SHARE, links));
+	if (all_exist(store, links))
+		return;
+	hnswf_store_refresh(store);
+	if (!all_exist(store, links))
+		hnswf_corrupted(store, place.block,
+						"links to a node that does not exist");
+}
+
+bool
+hnswf_replace_links(HnswfStore *store, HnswfNode node, int layer,
+					const HnswfLinks *expected, const HnswfLinks *links)
+{
+	HnswfPlace place =
+		hnswf_list_place(store->layout, store->cells, node, layer);
+	HnswfLinks current;
+	Buffer buffer = lock_list(store, place, BUFFER_LOCK_EXCLUSIVE, &current);
+	bool unchanged =
+		expected == NULL || (expected->n == current.n &&
+							 memcmp(expected->nodes, current.nodes,
+									sizeof(HnswfNode) * current.n) == 0);
+
+	if (unchanged)
+	{
+		memset(current.nodes, 0, hnswf_list_size(store));
+		memcpy(current.nodes, links->nodes, sizeof(HnswfNode) * links->n);
+		hnswf_write_locked(store, buffer, place.offset, current.nodes,
+						   hnswf_list_size(store));
+	}
+	UnlockReleaseBuffer(buffer);
+	return unchanged;
+}
+
+bool
+hnswf_append_link(HnswfStore *store, HnswfNode node, int layer,
+				  HnswfNode neighbor)
+{
+	HnswfPlace place =
+		hnswf_list_place(store->layout, store->cells, node, layer);
+	HnswfLinks current;
+	Buffer buffer = lock_list(store, place, BUFFER_LOCK_EXCLUSIVE, &current);
+	bool linked = hnswf_links_contain(&current, neighbor);
+
+	if (!linked && current.n < hnswf_layer_degree(store, layer))
+	{
+		hnswf_write_locked(store, buffer,
+						   place.offset + sizeof(HnswfNode) * current.n,
+						   &neighbor, sizeof(neighbor));
+		linked = true;
+	}
+	UnlockReleaseBuffer(buffer);
+	return linked;
+}

@@ -1,0 +1,78 @@
+/*
+ * links.h
+ *	  Reading and changing neighbor lists.
+ */
+#ifndef HNSWF_LINKS_H
+#define HNSWF_LINKS_H
+
+#include "store/peek.h"
+
+/* One node's neighbors in one layer. */
+typedef struct HnswfLinks
+{
+	int n;
+	HnswfNode nodes[HNSWF_MAX_DEGREE];
+} HnswfLinks;
+
+static inline Size
+hnswf_list_size(const HnswfStore *store)
+{
+	return store->layout->degree * sizeof(HnswfNode);
+}
+
+/* How long a list may grow: 2 * m, or m in an upper layer. */
+static inline int
+hnswf_layer_degree(const HnswfStore *store, int layer)
+{
+	bool upper = layer > 0 && layer <= HNSWF_MAX_LEVEL;
+
+	return upper ? store->layout->degree / 2 : store->layout->degree;
+}
+
+static inline void
+hnswf_prefetch_links(const HnswfStore *store, HnswfNode node, int layer)
+{
+	hnswf_prefetch(store,
+				   hnswf_list_place(store->layout, store->cells, node, layer),
+				   hnswf_list_size(store));
+}
+
+/* Peeks; leaves out nodes that do not exist, as far as the store knows. */
+extern void hnswf_peek_links(HnswfStore *store, HnswfNode node, int layer,
+							 HnswfLinks *links);
+
+/* Locks; the list as stored.  Refreshes the store if it names a new cell. */
+extern void hnswf_read_links(HnswfStore *store, HnswfNode node, int layer,
+							 HnswfLinks *links);
+
+/* Fails if the list is not the expected one, unless that is NULL. */
+extern bool hnswf_replace_links(HnswfStore *store, HnswfNode node, int layer,
+								const HnswfLinks *expected,
+								const HnswfLinks *links);
+
+/* Fails if the list is full and lacks the neighbor. */
+extern bool hnswf_append_link(HnswfStore *store, HnswfNode node, int layer,
+							  HnswfNode neighbor);
+
+static inline bool
+hnswf_links_contain(const HnswfLinks *links, HnswfNode node)
+{
+	bool found = false;
+
+	for (int i = 0; i < links->n; i++)
+		found |= links->nodes[i] == node;
+	return found;
+}
+
+static inline void
+hnswf_links_remove(HnswfLinks *links, HnswfNode node)
+{
+	int n = 0;
+
+	for (int i = 0; i < links->n; i++)
+		if (links->nodes[i] != node)
+			links->nodes[n++] = links->nodes[i];
+	links->n = n;
+}
+
+#endif

@@ -1,0 +1,224 @@
+/*
+ * meta.c
+ *	  The metapage and the centre.
+ */
+#include "postgres.h"
+
+#include "access/xloginsert.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+
+#include "store/meta.h"
+#include "store/page.h"
+
+#define FLOATS_PER_PAGE (HNSWF_CONTENTS_SIZE / (int) sizeof(float))
+
+void
+hnswf_create_meta(Relation index, ForkNumber fork, HnswfMeta *meta)
+{
+	Buffer buffer =
+		ReadBufferExtended(index, fork, P_NEW, RBM_ZERO_AND_LOCK, NULL);
+	HnswfEdit edit = {buffer, BufferGetPage(buffer), NULL};
+
+	Assert(BufferGetBlockNumber(buffer) == HNSWF_META_BLOCK);
+	meta->magic = HNSWF_MAGIC;
+	meta->version = HNSWF_FORMAT_VERSION;
+	meta->next_block = HNSWF_META_BLOCK + 1;
+
+	START_CRIT_SECTION();
+	hnswf_page_init(edit.page, HNSWF_PAGE_META);
+	hnswf_edit_put(&edit, HNSWF_CONTENTS_OFFSET, meta, sizeof(HnswfMeta));
+	hnswf_edit_end(&edit);
+
+	/* A build logs the main fork when it is done. */
+	if (fork == INIT_FORKNUM)
+		log_newpage_buffer(buffer, true);
+	END_CRIT_SECTION();
+	UnlockReleaseBuffer(buffer);
+}
+
+void
+hnswf_read_meta(HnswfStore *store)
+{
+	HnswfMeta *meta = &store->meta;
+
+	hnswf_read(store, hnswf_contents_place(HNSWF_META_BLOCK, HNSWF_PAGE_META),
+			   meta, sizeof(HnswfMeta));
+	if (meta->magic != HNSWF_MAGIC)
+		hnswf_corrupted(store, HNSWF_META_BLOCK, "is not an hnswf metapage");
+	if (meta->version != HNSWF_FORMAT_VERSION)
+		ereport(ERROR, errcode(ERRCODE_INDEX_CORRUPTED),
+				errmsg("index \"%s\" has unknown format version %u",
+					   RelationGetRelationName(store->index), meta->version),
+				errdetail("This release of hnswf reads version %d.",
+						  HNSWF_FORMAT_VERSION),
+				errhint("Please REINDEX it."));
+	if (meta->ncells > Min(meta->next_block, HNSWF_MAX_CELLS) ||
+		(meta->ncells > 0 && meta->dimensions == 0))
+		hnswf_corrupted(store, HNSWF_META_BLOCK,
+						"has an impossible number of cells");
+}
+
+static bool
+code_fits(int dimensions, int bits)
+{
+	return sizeof(HnswfCellEntry) + hnswf_code_size(dimensions, bits) <=
+		   HNSWF_CONTENTS_SIZE;
+}
+
+static bool
+keys_are_sane(const HnswfMeta *meta)
+{
+	if (meta->nplanes > HNSWF_MAX_PLANES ||
+		meta->nlinked > HNSWF_MAX_LINK_COLUMNS || meta->signature_bytes < 8 ||
+		meta->signature_bytes > 256 || meta->signature_bytes % 8 != 0)
+		return false;
+	for (int i = 0; i < meta->nplanes; i++)
+		if (meta->plane_widths[i] > 8 ||
+			pg_number_of_ones[meta->plane_widths[i]] != 1)
+			return false;
+	for (int i = 0; i < meta->nlinked; i++)
+		if (meta->linked_planes[i] >= meta->nplanes)
+			return false;
+	return true;
+}
+
+static bool
+codes_are_sane(const HnswfMeta *meta)
+{
+	if (meta->bits != 4 && meta->bits != 8 && meta->bits != 32)
+		return meta->bits == 0 && meta->dimensions == 0;
+	return meta->dimensions == 0 ||
+		   (meta->dimensions <= HNSWF_MAX_DIMENSIONS &&
+			code_fits(meta->dimensions, meta->bits) && meta->capacity > 0 &&
+			meta->capacity <= HNSWF_MAX_SLOTS);
+}
+
+void
+hnswf_check_meta(const HnswfStore *store)
+{
+	const HnswfMeta *meta = &store->meta;
+
+	if (meta->metric > HNSWF_INNER_PRODUCT || meta->m < HNSWF_MIN_M ||
+		meta->m > HNSWF_MAX_M || !keys_are_sane(meta) || !codes_are_sane(meta))
+		hnswf_corrupted(store, HNSWF_META_BLOCK, "has impossible parameters");
+	if (meta->next_block == HNSWF_META_BLOCK ||
+		meta->next_block > RelationGetNumberOfBlocks(store->index))
+		hnswf_corrupted(store, HNSWF_META_BLOCK,
+						"disagrees with the length of the file");
+}
+
+void
+hnswf_save_meta_range(HnswfStore *store, Size offset, Size size)
+{
+	hnswf_write(store,
+				hnswf_place(HNSWF_META_BLOCK, HNSWF_CONTENTS_OFFSET + offset,
+							HNSWF_PAGE_META),
+				(char *) &store->meta + offset, size);
+}
+
+bool
+hnswf_swap_entry(HnswfStore *store, HnswfNode old, HnswfNode entry)
+{
+	Buffer buffer = hnswf_lock_page(store, HNSWF_META_BLOCK, HNSWF_PAGE_META,
+									BUFFER_LOCK_EXCLUSIVE);
+	const HnswfMeta *current = hnswf_page_contents(buffer);
+	bool unchanged = current->entry == old;
+
+	if (unchanged)
+	{
+		hnswf_write_locked(store, buffer,
+						   HNSWF_CONTENTS_OFFSET + offsetof(HnswfMeta, entry),
+						   &entry, sizeof(entry));
+		store->meta.entry = entry;
+	}
+	UnlockReleaseBuffer(buffer);
+	return unchanged;
+}
+
+void
+hnswf_lock_growth(HnswfStore *store)
+{
+	LockPage(store->index, HNSWF_META_BLOCK, ExclusiveLock);
+	hnswf_store_refresh(store);
+}
+
+void
+hnswf_unlock_growth(HnswfStore *store)
+{
+	UnlockPage(store->index, HNSWF_META_BLOCK, ExclusiveLock);
+}
+
+void
+hnswf_check_code_fits(Relation index, int dimensions, int bits)
+{
+	if (!code_fits(dimensions, bits))
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("%d dimensions of %d bits do not fit a page of index \"%s\"",
+				   dimensions, bits, RelationGetRelationName(index)),
+			errhint("Lower the option \"bits\", or leave it out."));
+}
+
+static void
+transfer_centre(HnswfStore *store, const float *source, float *destination)
+{
+	int dimensions = store->meta.dimensions;
+
+	for (int done = 0; done < dimensions; done += FLOATS_PER_PAGE)
+	{
+		HnswfPlace place = hnswf_contents_place(
+			store->meta.centre + done / FLOATS_PER_PAGE, HNSWF_PAGE_CENTRE);
+		Size size = sizeof(float) * Min(dimensions - done, FLOATS_PER_PAGE);
+
+		if (source != NULL)
+			hnswf_write(store, place, source + done, size);
+		else
+			hnswf_read(store, place, destination + done, size);
+	}
+}
+
+float *
+hnswf_read_centre(HnswfStore *store)
+{
+	float *centre = palloc(sizeof(float) * store->meta.dimensions);
+
+	transfer_centre(store, NULL, centre);
+	return centre;
+}
+
+/* Adds the centre and the first directory page, and publishes both at once. */
+static void
+add_vector_pages(HnswfStore *store, int dimensions, const float *centre)
+{
+	HnswfMeta *meta = &store->meta;
+	int centre_pages = (dimensions + FLOATS_PER_PAGE - 1) / FLOATS_PER_PAGE;
+	HnswfLayout layout;
+
+	if (meta->bits == 0)
+		meta->bits = hnswf_default_bits(dimensions);
+	hnswf_check_code_fits(store->index, dimensions, meta->bits);
+	meta->dimensions = dimensions;
+	hnswf_layout_init(&layout, meta);
+	meta->capacity = hnswf_best_capacity(&layout);
+	meta->centre = meta->next_block;
+	meta->directory = meta->centre + centre_pages;
+	meta->next_block = meta->directory + 1;
+
+	hnswf_new_pages(store, meta->centre, centre_pages, HNSWF_PAGE_CENTRE);
+	hnswf_new_pages(store, meta->directory, 1, HNSWF_PAGE_DIRECTORY);
+	transfer_centre(store, centre, NULL);
+	hnswf_save_meta_range(store, offsetof(HnswfMeta, bits),
+						  offsetof(HnswfMeta, ncells) -
+							  offsetof(HnswfMeta, bits));
+}
+
+void
+hnswf_set_dimensions(HnswfStore *store, int dimensions, const float *centre)
+{
+	hnswf_lock_growth(store);
+	if (store->meta.dimensions == 0)
+		add_vector_pages(store, dimensions, centre);
+	hnswf_unlock_growth(store);
+	hnswf_store_refresh(store);
+}

@@ -1,0 +1,41 @@
+/*
+ * meta.h
+ *	  The metapage and the centre.
+ */
+#ifndef HNSWF_META_H
+#define HNSWF_META_H
+
+#include "store/store.h"
+
+/* Writes block 0 of an empty fork from the fields fixed at creation. */
+extern void hnswf_create_meta(Relation index, ForkNumber fork, HnswfMeta *meta);
+
+/* Both work on store->meta. */
+extern void hnswf_read_meta(HnswfStore *store);
+extern void hnswf_check_meta(const HnswfStore *store);
+
+/* Writes one field of store->meta to the metapage. */
+#define hnswf_save_meta(store, field)                                          \
+	hnswf_save_meta_range(store, offsetof(HnswfMeta, field),                   \
+						  sizeof((store)->meta.field))
+extern void hnswf_save_meta_range(HnswfStore *store, Size offset, Size size);
+
+/* Changes the entry point, unless it is no longer the old one. */
+extern bool hnswf_swap_entry(HnswfStore *store, HnswfNode old, HnswfNode entry);
+
+/*
+ * The right to add pages, which readers do not wait for.  Taking it refreshes
+ * the store.  No buffer lock may be held.
+ */
+extern void hnswf_lock_growth(HnswfStore *store);
+extern void hnswf_unlock_growth(HnswfStore *store);
+
+/* Raises an error unless a code of that shape fits a page. */
+extern void hnswf_check_code_fits(Relation index, int dimensions, int bits);
+
+/* Does nothing if another process got there first.  Refreshes the store. */
+extern void hnswf_set_dimensions(HnswfStore *store, int dimensions,
+								 const float *centre);
+extern float *hnswf_read_centre(HnswfStore *store);
+
+#endif

@@ -1,0 +1,109 @@
+/*
+ * peek.h
+ *	  Reading shared buffers without a pin or a lock.
+ *
+ * A search touches a few bytes on each of a thousand pages, and pinning and
+ * locking them would cost three times as much as the rest of it.  So we
+ * remember which buffer last held each block, check that the buffer's header
+ * still names the block, and then just read it.
+ *
+ * Nothing stops the page from being changed or evicted right after the check.
+ * That is rare, since we insist on a usage count that the clock sweep needs
+ * two more rounds to clear, but it means that THE BYTES ARE ARBITRARY.  They
+ * are safe to load, because buffers are never unmapped, and they may be used
+ * only to steer:
+ *
+ * - a code yields an estimate, and any number is a legal estimate;
+ * - a list yields nodes, each of which must pass hnswf_node_exists() after it
+ *   has been copied out;
+ * - keys and slot states yield a set of slots, cut to the cell's capacity.
+ *
+ * Bad steering costs recall, and nothing else.  A row is returned only after
+ * its TID is read under a lock and the executor has checked the heap tuple, and
+ * a scan ends only after a pass over every cell under locks.
+ *
+ * A page with a low usage count is read the ordinary way, which raises the
+ * count; so hot pages stay cached.
+ */
+#ifndef HNSWF_PEEK_H
+#define HNSWF_PEEK_H
+
+#include "executor/instrument.h"
+
+#include "base/testhook.h"
+#include "store/page.h"
+
+#define HNSWF_CACHE_LINE 64
+
+/* Direct-mapped, from block to buffer id.  Any entry is a valid id. */
+extern int *hnswf_buffer_map;
+extern uint32 hnswf_buffer_map_mask;
+
+extern void hnswf_peek_init(HnswfStore *store);
+
+/* Like ReadBuffer(), but uses and feeds the map. */
+extern Buffer hnswf_pin_page(HnswfStore *store, BlockNumber block);
+extern void hnswf_peek_forget(const HnswfStore *store, BlockNumber block);
+
+static inline int *
+hnswf_buffer_guess(const HnswfStore *store, BlockNumber block)
+{
+	return &hnswf_buffer_map[(block + store->map_offset) &
+							 hnswf_buffer_map_mask];
+}
+
+static inline bool
+hnswf_buffer_holds(const HnswfStore *store, int id, BlockNumber block)
+{
+	BufferDesc *header = GetBufferDescriptor(id);
+	uint32 state = pg_atomic_read_u32(&header->state);
+
+	return store->unpinned && (state & (BM_VALID | BM_LOCKED)) == BM_VALID &&
+		   BUF_STATE_GET_USAGECOUNT(state) >= 2 &&
+		   header->tag.blockNum == block &&
+		   memcmp(&header->tag, &store->tag, offsetof(BufferTag, blockNum)) ==
+			   0;
+}
+
+static inline const char *
+hnswf_buffer_bytes(int id, HnswfPlace place)
+{
+	return hnswf_test_garble(BufferBlocks + (Size) id * BLCKSZ) + place.offset;
+}
+
+/* Starts loading the bytes into the CPU's cache; returns the likely buffer. */
+static inline int
+hnswf_prefetch(const HnswfStore *store, HnswfPlace place, Size size)
+{
+	int id = *hnswf_buffer_guess(store, place.block);
+	const char *page = BufferBlocks + (Size) id * BLCKSZ;
+
+	__builtin_prefetch(GetBufferDescriptor(id));
+	for (Size at = TYPEALIGN_DOWN(HNSWF_CACHE_LINE, place.offset);
+		 at < place.offset + size; at += HNSWF_CACHE_LINE)
+		__builtin_prefetch(page + at);
+	return id;
+}
+
+/* The bytes, as read under a lock.  Good until the next read or peek. */
+static inline const void *
+hnswf_read_scratch(HnswfStore *store, HnswfPlace place, Size size)
+{
+	hnswf_read(store, place, store->scratch, size);
+	return store->scratch;
+}
+
+/* Probably the bytes.  Good until the next read or peek. */
+static inline const void *
+hnswf_peek(HnswfStore *store, HnswfPlace place, Size size)
+{
+	int id = *hnswf_buffer_guess(store, place.block);
+
+	if (unlikely(!hnswf_buffer_holds(store, id, place.block)))
+		return hnswf_read_scratch(store, place, size);
+
+	pgBufferUsage.shared_blks_hit++;
+	return hnswf_buffer_bytes(id, place);
+}
+
+#endif
