@@ -1,0 +1,251 @@
+/*
+ * beam.c
+ *	  Best-first search of one layer.  See beam.h.
+ *
+ * Most scored nodes are never reached, so they do not each enter the frontier.
+ * A batch of them is kept together, and only its nearest is in the heap.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "graph/beam.h"
+
+HnswfBeam *
+hnswf_beam_create(HnswfStore *store)
+{
+	HnswfBeam *beam = palloc(sizeof(HnswfBeam));
+
+	beam->store = store;
+	hnswf_pool_init(&beam->found);
+	hnswf_pool_init(&beam->distinct);
+	hnswf_nodeset_init(&beam->visited);
+	hnswf_queue_init(&beam->scored, 4096);
+	hnswf_queue_init(&beam->frontier, 256);
+	hnswf_queue_init(&beam->deferred, 8);
+	return beam;
+}
+
+void
+hnswf_beam_start(HnswfBeam *beam, const HnswfQuery *query, int layer,
+				 const HnswfPolicy *policy)
+{
+	beam->query = query;
+	beam->layer = layer;
+	beam->policy = policy ? *policy : (HnswfPolicy){0};
+	beam->reached = 0;
+	hnswf_pool_clear(&beam->found);
+	hnswf_pool_clear(&beam->distinct);
+	hnswf_nodeset_reset(&beam->visited, beam->store->meta.ncells);
+	beam->scored.n = beam->frontier.n = beam->deferred.n = 0;
+	memset(beam->ties, 0, sizeof(beam->ties));
+}
+
+/*
+ * Brings the nearest of a batch's remaining nodes to "position", and returns
+ * its frontier item.  The batch must not be used up.
+ */
+static inline HnswfScored
+promote_nearest(HnswfBeam *beam, uint32 position)
+{
+	HnswfScored *items = &beam->scored.items[position];
+	HnswfScored nearest = items[0];
+
+	/* Minimum and maximum compile to no branches. */
+	for (int i = 1; items[i] != HNSWF_FARTHEST; i++)
+	{
+		HnswfScored item = items[i];
+
+		items[i] = Max(item, nearest);
+		nearest = Min(item, nearest);
+	}
+	items[0] = nearest;
+	return (uint64) hnswf_scored_rank(nearest) << 32 | position;
+}
+
+static inline HnswfScored
+frontier_nearest(const HnswfBeam *beam)
+{
+	return beam->scored.items[(uint32) beam->frontier.items[0]];
+}
+
+static inline void
+frontier_advance(HnswfBeam *beam)
+{
+	uint32 next = (uint32) beam->frontier.items[0] + 1;
+
+	if (beam->scored.items[next] == HNSWF_FARTHEST)
+		hnswf_heap_pop(&beam->frontier);
+	else
+		hnswf_heap_replace(&beam->frontier, 0, promote_nearest(beam, next));
+}
+
+/* Scores the prefetched batch and adds it to the frontier. */
+static void
+absorb_batch(HnswfBeam *beam)
+{
+	HnswfBatch *batch = &beam->batch;
+	HnswfQueue *scored = &beam->scored;
+	uint32 position = scored->n;
+
+	if (batch->n == 0)
+		return;
+	hnswf_batch_score(beam->store, beam->query, batch);
+
+	hnswf_queue_reserve(scored, batch->n + 1);
+	for (int i = 0; i < batch->n; i++)
+		scored->items[position + i] =
+			hnswf_scored(batch->estimates[i], batch->nodes[i]);
+	scored->items[position + batch->n] = HNSWF_FARTHEST;
+	scored->n += batch->n + 1;
+	hnswf_heap_push(&beam->frontier, promote_nearest(beam, position));
+}
+
+static void
+fill_batch(HnswfBeam *beam, const HnswfNode *nodes, int n)
+{
+	beam->batch.n = 0;
+	for (int i = 0; i < n; i++)
+		hnswf_beam_propose(beam, nodes[i]);
+	hnswf_batch_prefetch(beam->store, &beam->batch);
+}
+
+void
+hnswf_beam_seed(HnswfBeam *beam, const HnswfNode *seeds, int n)
+{
+	fill_batch(beam, seeds, n);
+	absorb_batch(beam);
+}
+
+static void
+gather(HnswfBeam *beam, HnswfNode node)
+{
+	HnswfLinks links;
+
+	if (beam->policy.gather != NULL)
+	{
+		beam->batch.n = 0;
+		beam->policy.gather(beam->policy.arg, beam, node);
+		hnswf_batch_prefetch(beam->store, &beam->batch);
+		return;
+	}
+	hnswf_peek_links(beam->store, node, beam->layer, &links);
+	fill_batch(beam, links.nodes, links.n);
+}
+
+/* Unless the batch in flight holds a nearer node, this one is next. */
+static void
+prefetch_next(HnswfBeam *beam)
+{
+	HnswfNode next;
+
+	if (beam->frontier.n == 0)
+		return;
+	next = hnswf_scored_node(frontier_nearest(beam));
+	hnswf_prefetch_links(beam->store, next, beam->layer);
+	if (beam->policy.expect != NULL)
+		beam->policy.expect(beam->policy.arg, next);
+}
+
+/* Copies link to each other in a ring, which matters only among the results. */
+static bool
+copy_leads_on(const HnswfBeam *beam, HnswfScored copy)
+{
+	return hnswf_scored_rank(copy) < hnswf_scored_rank(beam->found.bound);
+}
+
+/* Visits the nearest node of the frontier. */
+static void
+step(HnswfBeam *beam)
+{
+	HnswfScored nearest = frontier_nearest(beam);
+	HnswfNode node = hnswf_scored_node(nearest);
+	uint32 rank = hnswf_scored_rank(nearest);
+	uint32 *tie = &beam->ties[(rank * 0x9E3779B1) >> 24];
+	bool is_copy = *tie == rank;
+
+	/* The bookkeeping goes between the prefetch and the scoring. */
+	if (!is_copy || copy_leads_on(beam, nearest))
+		gather(beam, node);
+	else
+	{
+		beam->batch.n = 0;
+		hnswf_queue_append(&beam->deferred, nearest);
+	}
+	frontier_advance(beam);
+	prefetch_next(beam);
+
+	beam->reached++;
+	if (beam->policy.admits == NULL ||
+		beam->policy.admits(beam->policy.arg, node))
+	{
+		hnswf_pool_add(&beam->found, nearest);
+		if (!is_copy)
+			hnswf_pool_add(&beam->distinct, nearest);
+		*tie = rank;
+	}
+	absorb_batch(beam);
+}
+
+static void
+resume_deferred(HnswfBeam *beam)
+{
+	HnswfQueue *deferred = &beam->deferred;
+
+	for (int i = deferred->n - 1; i >= 0; i--)
+	{
+		if (!copy_leads_on(beam, deferred->items[i]))
+			continue;
+		gather(beam, hnswf_scored_node(deferred->items[i]));
+		absorb_batch(beam);
+		deferred->items[i] = deferred->items[--deferred->n];
+	}
+}
+
+HnswfBeamState
+hnswf_beam_run(HnswfBeam *beam, int wanted, int width, int64 steps)
+{
+	hnswf_pool_resize(&beam->found, wanted);
+	hnswf_pool_resize(&beam->distinct, Max(width, wanted));
+	resume_deferred(beam);
+
+	while (beam->frontier.n > 0)
+	{
+		if (frontier_nearest(beam) > beam->distinct.bound)
+			return HNSWF_BEAM_SETTLED;
+		if (steps-- <= 0)
+			return HNSWF_BEAM_PAUSED;
+		CHECK_FOR_INTERRUPTS();
+		step(beam);
+	}
+	return hnswf_pool_is_full(&beam->distinct) ? HNSWF_BEAM_SETTLED
+											   : HNSWF_BEAM_STRANDED;
+}
+
+HnswfNode
+hnswf_beam_descend(HnswfBeam *beam, const HnswfQuery *query, int layer)
+{
+	HnswfNode node = beam->store->meta.entry;
+
+	if (!hnswf_node_exists(beam->store, node) || hnswf_node_level(node) < layer)
+		return HNSWF_NO_NODE;
+
+	for (int above = hnswf_node_level(node); above > layer; above--)
+	{
+		hnswf_beam_start(beam, query, above, NULL);
+		hnswf_beam_seed(beam, &node, 1);
+		hnswf_beam_run(beam, 1, 1, PG_INT64_MAX);
+		node = hnswf_scored_node(beam->found.bound);
+	}
+	return node;
+}
+
+Size
+hnswf_beam_memory(const HnswfBeam *beam)
+{
+	return hnswf_pool_memory(&beam->found) +
+		   hnswf_pool_memory(&beam->distinct) +
+		   hnswf_nodeset_memory(&beam->visited) +
+		   sizeof(HnswfScored) *
+			   ((Size) beam->scored.capacity + beam->frontier.capacity);
+}

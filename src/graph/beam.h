@@ -1,0 +1,96 @@
+/*
+ * beam.h
+ *	  Best-first search of one layer: HNSW's SEARCH-LAYER.
+ *
+ * Scans, builds, inserts and VACUUM all use this one loop, with different
+ * policies.  It departs from the paper in three ways.  It forgets nothing, so
+ * it can be resumed with a wider beam.  It asks whether a node is wanted only
+ * on reaching it, not on scoring it, which ends at the same place with a tenth
+ * of the tests.  And copies of one vector take up one place in the beam, so
+ * that they cannot crowd out the way to anything else.
+ */
+#ifndef HNSWF_BEAM_H
+#define HNSWF_BEAM_H
+
+#include "graph/nodeset.h"
+#include "graph/pool.h"
+#include "store/codes.h"
+#include "store/links.h"
+
+#define HNSWF_TIE_SLOTS 256
+
+typedef struct HnswfBeam HnswfBeam;
+
+/* Any of the functions may be NULL. */
+typedef struct HnswfPolicy
+{
+	/* Which nodes to score on reaching this one.  Default: its neighbors. */
+	void (*gather)(void *arg, HnswfBeam *beam, HnswfNode node);
+
+	/* May the node be a result, or does it only route?  Default: it may. */
+	bool (*admits)(void *arg, HnswfNode node);
+
+	/* "admits" is likely to be asked about this node next. */
+	void (*expect)(void *arg, HnswfNode node);
+
+	void *arg;
+} HnswfPolicy;
+
+struct HnswfBeam
+{
+	HnswfStore *store;
+	const HnswfQuery *query;
+	int layer;
+	HnswfPolicy policy;
+
+	HnswfPool found;	/* the admitted nodes */
+	HnswfPool distinct; /* the same without copies; its size is the width */
+	int64 reached;		/* nodes taken from the frontier */
+
+	HnswfNodeSet visited;
+	HnswfQueue scored;	 /* batches, each ending with HNSWF_FARTHEST */
+	HnswfQueue frontier; /* a heap: where each batch has its nearest node */
+	HnswfQueue deferred; /* copies whose neighbors were not worth a look */
+	uint32 ties[HNSWF_TIE_SLOTS]; /* recently admitted estimates */
+	HnswfBatch batch;
+};
+
+typedef enum HnswfBeamState
+{
+	HNSWF_BEAM_SETTLED, /* nothing near enough is left to explore */
+	HNSWF_BEAM_PAUSED,	/* out of steps */
+	HNSWF_BEAM_STRANDED /* nothing at all is left, and the beam is not full */
+} HnswfBeamState;
+
+extern HnswfBeam *hnswf_beam_create(HnswfStore *store);
+
+/* Follow this with hnswf_beam_seed().  The policy may be NULL. */
+extern void hnswf_beam_start(HnswfBeam *beam, const HnswfQuery *query,
+							 int layer, const HnswfPolicy *policy);
+extern void hnswf_beam_seed(HnswfBeam *beam, const HnswfNode *seeds, int n);
+
+/* Searches for "wanted" nodes.  Neither it nor the width may ever shrink. */
+extern HnswfBeamState hnswf_beam_run(HnswfBeam *beam, int wanted, int width,
+									 int64 steps);
+
+/*
+ * Walks greedily from the entry point through the layers above "layer", and
+ * returns where to start in that one.  HNSWF_NO_NODE if nowhere.
+ */
+extern HnswfNode hnswf_beam_descend(HnswfBeam *beam, const HnswfQuery *query,
+									int layer);
+
+extern Size hnswf_beam_memory(const HnswfBeam *beam);
+
+/* For a policy's "gather": scores the node, unless it has been visited. */
+static inline void
+hnswf_beam_propose(HnswfBeam *beam, HnswfNode node)
+{
+	HnswfBatch *batch = &beam->batch;
+
+	Assert(batch->n < HNSWF_BATCH_SIZE);
+	batch->nodes[batch->n] = node;
+	batch->n += hnswf_nodeset_add(&beam->visited, node);
+}
+
+#endif

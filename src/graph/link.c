@@ -1,0 +1,251 @@
+/*
+ * link.c
+ *	  Linking a node into the graph: HNSW's INSERT.
+ *
+ * Layers are linked from the bottom up, and a node's own list before the links
+ * back to it, so whoever reaches the node can also leave it.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "graph/link.h"
+#include "store/roster.h"
+
+/* Wide enough to find an existing copy of the vector, most of the time. */
+#define SCOUT_WIDTH 8
+
+/* Bounds a search among nodes that are nearly all dead. */
+#define MAX_STEPS_PER_RESULT 64
+
+/* Bounds the retries when others keep changing a list. */
+#define MAX_ATTEMPTS 16
+
+HnswfLinker *
+hnswf_linker_create(HnswfStore *store)
+{
+	HnswfLinker *linker = palloc0(sizeof(HnswfLinker));
+
+	linker->store = store;
+	linker->width =
+		Max(hnswf_options(store->index)->ef_construction, store->meta.m);
+	linker->beam = hnswf_beam_create(store);
+	linker->selector = hnswf_selector_create(store);
+	linker->code = palloc(store->layout->code_size);
+	linker->query = hnswf_query_create(store->codec);
+	hnswf_queue_init(&linker->crowd, HNSWF_MAX_DEGREE + 1);
+	hnswf_queue_init(&linker->neighbors, linker->width);
+	return linker;
+}
+
+void
+hnswf_linker_take_code(HnswfLinker *linker, const HnswfCode *code)
+{
+	memcpy(linker->code, code, linker->store->layout->code_size);
+	hnswf_query_set_code(linker->query, linker->code);
+	linker->node = HNSWF_NO_NODE;
+}
+
+void
+hnswf_linker_take_node(HnswfLinker *linker, HnswfNode node)
+{
+	hnswf_linker_take_code(linker, hnswf_peek_code(linker->store, node));
+	linker->node = node;
+}
+
+/* Stale links can lead to the node itself, to free slots, and to other keys. */
+static bool
+makes_a_neighbor(void *arg, HnswfNode node)
+{
+	HnswfLinker *linker = arg;
+	HnswfStore *store = linker->store;
+	int column = linker->layer - HNSWF_LINKED_LAYER(0);
+
+	if (node == linker->node)
+		return false;
+	if (store->building)
+		return true;
+	return hnswf_node_seems_live(store, node) &&
+		   (column < 0 ||
+			hnswf_node_key(store, node, store->meta.linked_planes[column]) ==
+				linker->key);
+}
+
+static void
+search_to_width(HnswfLinker *linker, int width)
+{
+	HnswfQueue *neighbors = &linker->neighbors;
+
+	hnswf_beam_run(linker->beam, 1, width,
+				   (int64) width * MAX_STEPS_PER_RESULT);
+	hnswf_pool_sorted(&linker->beam->distinct, neighbors);
+
+	/* Under inner product, a copy need not be the nearest. */
+	for (int i = 0; i < Min(neighbors->n, SCOUT_WIDTH); i++)
+	{
+		HnswfNode node = hnswf_scored_node(neighbors->items[i]);
+
+		if (hnswf_is_copy(linker->store, node, linker->code))
+			linker->copy = node;
+	}
+}
+
+static void
+search_from(HnswfLinker *linker, int layer, const HnswfNode *seeds, int nseeds)
+{
+	HnswfPolicy policy = {.admits = makes_a_neighbor, .arg = linker};
+
+	linker->layer = layer;
+	linker->copy = HNSWF_NO_NODE;
+	hnswf_beam_start(linker->beam, linker->query, layer, &policy);
+	hnswf_beam_seed(linker->beam, seeds, nseeds);
+
+	search_to_width(linker, Min(SCOUT_WIDTH, linker->width));
+	if (linker->copy == HNSWF_NO_NODE)
+		search_to_width(linker, linker->width);
+}
+
+void
+hnswf_find_neighbors(HnswfLinker *linker, int layer)
+{
+	HnswfNode seed = hnswf_beam_descend(linker->beam, linker->query, layer);
+
+	linker->entry = linker->store->meta.entry;
+	search_from(linker, layer, &seed, seed != HNSWF_NO_NODE);
+}
+
+void
+hnswf_find_linked_neighbors(HnswfLinker *linker, int column, uint64 key,
+							const HnswfLinks *seeds)
+{
+	linker->key = key;
+	search_from(linker, HNSWF_LINKED_LAYER(column), seeds->nodes, seeds->n);
+}
+
+/* Chooses anew among a full list and the node.  Fails if the list changed. */
+static bool
+prune_and_link(HnswfLinker *linker, HnswfNode owner)
+{
+	HnswfStore *store = linker->store;
+	int degree = hnswf_layer_degree(store, linker->layer);
+	const HnswfCode *code = hnswf_selector_own(linker->selector, owner);
+	HnswfLinks before;
+	HnswfLinks after;
+
+	hnswf_read_links(store, owner, linker->layer, &before);
+	if (hnswf_links_contain(&before, linker->node))
+		return true;
+
+	linker->crowd.n = 0;
+	hnswf_selector_score(linker->selector, before.nodes, before.n,
+						 &linker->crowd);
+	hnswf_selector_score(linker->selector, &linker->node, 1, &linker->crowd);
+	hnswf_queue_sort(&linker->crowd);
+
+	/* Leaving some room spares the next few links this work. */
+	after.n = 0;
+	hnswf_select(linker->selector, code, &linker->crowd, degree - degree / 8,
+				 &after);
+
+	hnswf_test_point("insert-backlink");
+	return hnswf_replace_links(store, owner, linker->layer, &before, &after);
+}
+
+static void
+link_back(HnswfLinker *linker, HnswfNode owner)
+{
+	hnswf_test_point("insert-backlink");
+	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
+		if (hnswf_append_link(linker->store, owner, linker->layer,
+							  linker->node) ||
+			prune_and_link(linker, owner))
+			return;
+}
+
+/* The position in the list for its owner's link to the next copy. */
+static int
+ring_position(HnswfLinker *linker, const HnswfLinks *links, bool *in_ring)
+{
+	int degree = hnswf_layer_degree(linker->store, linker->layer);
+
+	*in_ring = true;
+	for (int i = 0; i < links->n; i++)
+		if (hnswf_is_copy(linker->store, links->nodes[i], linker->code))
+			return i;
+	*in_ring = false;
+	return Min(links->n, degree - 1);
+}
+
+/*
+ * Copies of one vector form a ring, which keeps any number of them reachable
+ * at the price of one link each.  A new copy takes over the neighbors of the
+ * one it found, and needs no other link back: that makes an UPDATE which leaves
+ * the vector alone cheap.  When VACUUM removes the old version, the new one
+ * inherits the links to it.
+ */
+static bool
+join_ring(HnswfLinker *linker)
+{
+	HnswfStore *store = linker->store;
+	HnswfLinks before;
+	HnswfLinks links;
+	bool in_ring;
+	int position;
+
+	hnswf_read_links(store, linker->copy, linker->layer, &before);
+	links = before;
+	hnswf_links_remove(&links, linker->node);
+	position = ring_position(linker, &links, &in_ring);
+	links.n = Max(links.n, position + 1);
+
+	if (!in_ring)
+		links.nodes[position] = linker->copy;
+	hnswf_replace_links(store, linker->node, linker->layer, NULL, &links);
+
+	hnswf_test_point("insert-backlink");
+	links.nodes[position] = linker->node;
+	return hnswf_replace_links(store, linker->copy, linker->layer, &before,
+							   &links);
+}
+
+static bool
+any_is_live(HnswfStore *store, const HnswfNode *nodes, int n)
+{
+	for (int i = 0; i < n; i++)
+		if (store->building || hnswf_node_is_live(store, nodes[i]))
+			return true;
+	return false;
+}
+
+bool
+hnswf_connect(HnswfLinker *linker)
+{
+	HnswfStore *store = linker->store;
+	HnswfLinks links;
+
+	/* The slot may have been that of a neighbor, freed since the search. */
+	hnswf_queue_remove(&linker->neighbors, linker->node);
+
+	if (linker->copy != HNSWF_NO_NODE && linker->copy != linker->node)
+		for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
+			if (join_ring(linker))
+				return any_is_live(store, &linker->copy, 1);
+
+	links.n = 0;
+	hnswf_select(linker->selector, linker->code, &linker->neighbors,
+				 hnswf_layer_degree(store, linker->layer), &links);
+	hnswf_replace_links(store, linker->node, linker->layer, NULL, &links);
+	for (int i = 0; i < links.n; i++)
+		link_back(linker, links.nodes[i]);
+	return any_is_live(store, links.nodes, links.n);
+}
+
+void
+hnswf_link_upper_layers(HnswfLinker *linker)
+{
+	for (int layer = 1; layer <= hnswf_node_level(linker->node); layer++)
+	{
+		hnswf_find_neighbors(linker, layer);
+		hnswf_connect(linker);
+	}
+}

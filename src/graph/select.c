@@ -1,0 +1,162 @@
+/*
+ * select.c
+ *	  HNSW's heuristic for choosing diverse neighbors.
+ *
+ * The paper tests each candidate against the chosen ones.  We test each chosen
+ * one against the remaining candidates, which computes the same distances in
+ * batches.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "graph/select.h"
+#include "store/codes.h"
+
+#define MAX_CANDIDATES HNSWF_BATCH_SIZE
+
+/* One copy is the next in the owner's ring; a second may join two rings. */
+#define MAX_COPIES 2
+
+struct HnswfSelector
+{
+	HnswfStore *store;
+	HnswfQuery *query;
+	HnswfCode *owner;
+	HnswfQuery *owner_query;
+	HnswfBatch batch;
+
+	/* The candidates still in the running. */
+	int n;
+	HnswfNode nodes[MAX_CANDIDATES];
+	float distances[MAX_CANDIDATES];
+	const HnswfCode *codes[MAX_CANDIDATES];
+	char *code_space;
+};
+
+HnswfSelector *
+hnswf_selector_create(HnswfStore *store)
+{
+	HnswfSelector *selector = palloc(sizeof(HnswfSelector));
+	Size code_size = store->layout->code_size;
+
+	selector->store = store;
+	selector->query = hnswf_query_create(store->codec);
+	selector->owner = palloc(code_size);
+	selector->owner_query = hnswf_query_create(store->codec);
+	selector->code_space = palloc(code_size * MAX_CANDIDATES);
+	return selector;
+}
+
+const HnswfCode *
+hnswf_selector_own(HnswfSelector *selector, HnswfNode owner)
+{
+	memcpy(selector->owner, hnswf_peek_code(selector->store, owner),
+		   selector->store->layout->code_size);
+	hnswf_query_set_code(selector->owner_query, selector->owner);
+	return selector->owner;
+}
+
+void
+hnswf_selector_score(HnswfSelector *selector, const HnswfNode *nodes, int n,
+					 HnswfQueue *scored)
+{
+	HnswfBatch *batch = &selector->batch;
+
+	batch->n = n;
+	memcpy(batch->nodes, nodes, sizeof(HnswfNode) * n);
+	hnswf_batch_prefetch(selector->store, batch);
+	hnswf_batch_score(selector->store, selector->owner_query, batch);
+	for (int i = 0; i < n; i++)
+		hnswf_queue_append(scored, hnswf_scored(batch->estimates[i], nodes[i]));
+}
+
+static inline bool
+codes_equal(const HnswfCode *a, const HnswfCode *b, Size size)
+{
+	return a->fingerprint == b->fingerprint && memcmp(a, b, size) == 0;
+}
+
+bool
+hnswf_is_copy(HnswfStore *store, HnswfNode node, const HnswfCode *code)
+{
+	return codes_equal(hnswf_peek_code(store, node), code,
+					   store->layout->code_size);
+}
+
+/*
+ * Takes in the candidates.  A copy of the owner is as near to the others as
+ * the owner is, so it stays out of the contest, and is simply linked.
+ */
+static void
+load_candidates(HnswfSelector *selector, const HnswfCode *owner,
+				const HnswfQueue *candidates, int limit, HnswfLinks *links)
+{
+	Size size = selector->store->layout->code_size;
+	int copies = 0;
+	int n = 0;
+
+	for (int i = 0; i < Min(candidates->n, MAX_CANDIDATES); i++)
+	{
+		HnswfNode node = hnswf_scored_node(candidates->items[i]);
+		HnswfCode *code = (HnswfCode *) (selector->code_space + n * size);
+
+		memcpy(code, hnswf_peek_code(selector->store, node), size);
+		if (!codes_equal(code, owner, size))
+		{
+			selector->nodes[n] = node;
+			selector->distances[n] =
+				hnswf_scored_estimate(candidates->items[i]);
+			selector->codes[n++] = code;
+		}
+		else if (copies++ < MAX_COPIES && links->n < limit)
+			links->nodes[links->n++] = node;
+	}
+	selector->n = n;
+}
+
+/* Keeps the candidates from "first" on that the chosen code does not shadow. */
+static void
+drop_shadowed(HnswfSelector *selector, const HnswfCode *chosen, int first)
+{
+	float *apart = selector->batch.estimates;
+	int n = 0;
+
+	hnswf_query_set_code(selector->query, chosen);
+	hnswf_estimate_each(selector->query, selector->codes + first,
+						selector->n - first, apart);
+	for (int i = first; i < selector->n; i++)
+	{
+		float distance = selector->distances[i];
+
+		selector->nodes[n] = selector->nodes[i];
+		selector->codes[n] = selector->codes[i];
+		selector->distances[n] = distance;
+		n += apart[i - first] >= distance;
+	}
+	selector->n = n;
+}
+
+void
+hnswf_select(HnswfSelector *selector, const HnswfCode *owner,
+			 const HnswfQueue *candidates, int limit, HnswfLinks *links)
+{
+	HnswfStore *store = selector->store;
+	int kept = links->n;
+
+	CHECK_FOR_INTERRUPTS();
+	load_candidates(selector, owner, candidates, limit, links);
+
+	for (int i = 0; i < kept && selector->n > 0; i++)
+	{
+		const HnswfCode *code = hnswf_peek_code(store, links->nodes[i]);
+
+		if (!codes_equal(code, owner, store->layout->code_size))
+			drop_shadowed(selector, code, 0);
+	}
+	while (selector->n > 0 && links->n < limit)
+	{
+		links->nodes[links->n++] = selector->nodes[0];
+		drop_shadowed(selector, selector->codes[0], 1);
+	}
+}
