@@ -1,0 +1,274 @@
+/*
+ * calibrate.c
+ *	  Measuring how much effort each strategy needs on this index's data.
+ *
+ * Every strategy can be resumed with more effort, so one search for each sample
+ * climbs a ladder of efforts and notes the rung at which each right answer
+ * turned up.  Most finish low on the ladder, which keeps this cheap.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "commands/vacuum.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "search/calibrate.h"
+#include "search/choose.h"
+#include "search/sweep.h"
+#include "search/traverse.h"
+#include "search/truth.h"
+#include "store/meta.h"
+
+#define SAMPLES 320
+#define WORK_SAMPLES 24
+
+/* With fewer rows than this, exact is the cheapest strategy anyway. */
+#define MIN_ROWS 2000
+
+/* A filter must pass this many rows for its curve to mean anything. */
+#define MIN_MATCHES 200
+
+#define RUNGS 64
+#define RUNG_RATIO 1.2
+
+/* A traversal that needs more, in the cost model's units, is of no use. */
+#define MAX_TRAVERSAL_COST 4e6
+
+/* The point of the curve near the default target. */
+#define USUAL_POINT 3
+
+typedef struct Trial
+{
+	HnswfStore *store;
+	HnswfStrategy strategy;
+	int filter; /* or HNSWF_LINKED_TRIAL() */
+	MemoryContext context;
+
+	/* The search for the present sample. */
+	HnswfMatcher matcher;
+	HnswfBeam *beam;
+	HnswfSweep *sweep;
+} Trial;
+
+static void
+start_search(Trial *trial, const HnswfSample *sample)
+{
+	int column = trial->filter - HNSWF_LINKED_TRIAL(0);
+	HnswfRoute route = {trial->strategy, HNSWF_ACORN_LAZY};
+	MemoryContext caller;
+
+	hnswf_vacuum_delay_point();
+	MemoryContextReset(trial->context);
+	caller = MemoryContextSwitchTo(trial->context);
+
+	trial->store->work = (HnswfWork){0};
+	trial->matcher = hnswf_trial_matcher(trial->store, sample, trial->filter);
+	route.selectivity = trial->matcher.share;
+	if (column >= 0)
+		route.subgraph = (HnswfSubgraph){column, sample->keys[column]};
+
+	if (trial->strategy == HNSWF_SWEEP)
+		trial->sweep = hnswf_sweep_create(&trial->matcher, sample->query);
+	else
+		hnswf_traverse(trial->beam, sample->query, &trial->matcher, &route,
+					   hnswf_beam_descend(trial->beam, sample->query, 0));
+	MemoryContextSwitchTo(caller);
+}
+
+static const HnswfPool *
+results(const Trial *trial)
+{
+	return trial->strategy == HNSWF_SWEEP ? &trial->sweep->found
+										  : &trial->beam->found;
+}
+
+/* Returns false if more effort would be of no use. */
+static bool
+search_with(Trial *trial, double effort)
+{
+	HnswfBeamState state;
+
+	if (trial->strategy == HNSWF_SWEEP)
+		return hnswf_sweep_run(trial->sweep, HNSWF_CURVE_ROWS, effort,
+							   maintenance_work_mem < INT_MAX / 32
+								   ? maintenance_work_mem * 32
+								   : INT_MAX / 32);
+	do
+	{
+		if (hnswf_work_cost(trial->store, &trial->store->work) >
+			MAX_TRAVERSAL_COST)
+			return false;
+		state =
+			hnswf_beam_run(trial->beam, HNSWF_CURVE_ROWS, (int) effort, 256);
+	} while (state == HNSWF_BEAM_PAUSED);
+	return state == HNSWF_BEAM_SETTLED;
+}
+
+/* A row that ties with a right answer is as good. */
+static int
+count_hits(const HnswfPool *found, const HnswfAnswer *answer)
+{
+	uint32 last = hnswf_scored_rank(answer->nearest[answer->n - 1]);
+	int hits = 0;
+
+	for (int i = 0; i < found->best.n; i++)
+		hits += hnswf_scored_rank(~found->best.items[i]) <= last;
+	return Min(hits, answer->n);
+}
+
+static double
+rung_effort(double rung)
+{
+	return HNSWF_CURVE_ROWS * pow(RUNG_RATIO, rung);
+}
+
+/* Adds to "gains" how many right answers each rung was the first to find. */
+static void
+climb(Trial *trial, const HnswfSample *sample, int *gains)
+{
+	const HnswfAnswer *answer = &sample->answers[trial->filter];
+	bool can_go_on = true;
+	int hits = 0;
+
+	start_search(trial, sample);
+	for (int rung = 0; rung < RUNGS && hits < answer->n && can_go_on; rung++)
+	{
+		int before = hits;
+
+		can_go_on = search_with(trial, rung_effort(rung));
+		hits = count_hits(results(trial), answer);
+		gains[rung] += hits - before;
+	}
+}
+
+/* The effort at which no more than "allowed" answers are missed, or 0. */
+static float
+effort_to_miss(const int *gains, int total, double allowed)
+{
+	double missed = total;
+
+	for (int rung = 0; rung < RUNGS; rung++)
+	{
+		missed -= gains[rung];
+		if (missed <= allowed)
+			return (float) rung_effort(
+				rung == 0 ? 0 : rung - (allowed - missed) / gains[rung]);
+	}
+	return 0;
+}
+
+static void
+measure_work(Trial *trial, const HnswfSample *samples, int n, HnswfCurve *curve)
+{
+	const HnswfWork *work = &trial->store->work;
+
+	curve->sample_effort = HNSWF_CURVE_ROWS;
+	for (int point = 0; point <= USUAL_POINT; point++)
+		curve->sample_effort = Max(curve->sample_effort, curve->effort[point]);
+
+	for (int i = 0; i < n; i++)
+	{
+		start_search(trial, &samples[i]);
+		search_with(trial, curve->sample_effort);
+		curve->distances += (float) work->distances / (float) n;
+		curve->lists += (float) work->lists / (float) n;
+		curve->cells += (float) work->cells / (float) n;
+	}
+}
+
+static HnswfCurve
+measure_curve(Trial *trial, HnswfStrategy strategy, int filter,
+			  const HnswfSample *samples, int n)
+{
+	HnswfCurve curve = {{0}};
+	int gains[RUNGS] = {0};
+	int total = 0;
+
+	trial->strategy = strategy;
+	trial->filter = filter;
+	for (int i = 0; i < n; i++)
+	{
+		total += samples[i].answers[filter].n;
+		climb(trial, &samples[i], gains);
+	}
+	if (total == 0)
+		return curve;
+
+	for (int point = 0; point < HNSWF_CURVE_POINTS; point++)
+		curve.effort[point] =
+			effort_to_miss(gains, total, hnswf_curve_misses[point] * total);
+	measure_work(trial, samples, Min(n, WORK_SAMPLES), &curve);
+	return curve;
+}
+
+/* Fewer samples where a strategy is slow and seldom chosen; 0 for none. */
+static int
+samples_for(HnswfStrategy strategy, int filter, int n)
+{
+	if (strategy == HNSWF_SWEEP || (strategy == HNSWF_GATE && filter <= 1))
+		return n;
+	return filter == 1 ? n / 3 : filter == 2 ? n / 6 : 0;
+}
+
+static void
+measure_curves(HnswfStore *store, HnswfCalibration *calibration)
+{
+	int n = SAMPLES;
+	HnswfSample *samples = hnswf_draw_samples(store, &n);
+	Trial trial = {.store = store, .beam = hnswf_beam_create(store)};
+
+	trial.context = AllocSetContextCreate(CurrentMemoryContext, "hnswf trial",
+										  ALLOCSET_DEFAULT_SIZES);
+	for (int i = 0; i < HNSWF_CURVE_STRATEGIES; i++)
+	{
+		HnswfStrategy strategy = HNSWF_GATE + i;
+		HnswfCurve *curves = calibration->curves[i];
+
+		if (strategy == HNSWF_LINKED)
+		{
+			for (int column = 0; column < store->meta.nlinked; column++)
+				curves[column] = measure_curve(
+					&trial, strategy, HNSWF_LINKED_TRIAL(column), samples, n);
+			continue;
+		}
+		for (int filter = 0; filter < HNSWF_CURVE_FILTERS &&
+							 calibration->rows >= MIN_MATCHES * pow(10, filter);
+			 filter++)
+			curves[filter] = measure_curve(&trial, strategy, filter, samples,
+										   samples_for(strategy, filter, n));
+
+		/* Without a filter, all traversals are the same. */
+		if (strategy == HNSWF_ACORN || strategy == HNSWF_FUSED)
+			curves[0] = calibration->curves[0][0];
+	}
+}
+
+void
+hnswf_calibrate(HnswfStore *store, double rows)
+{
+	MemoryContext context = AllocSetContextCreate(
+		CurrentMemoryContext, "hnswf calibration", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	HnswfCalibration calibration = {store->meta.ncells, (float) rows};
+
+	if (rows >= MIN_ROWS)
+		measure_curves(store, &calibration);
+	store->meta.calibration = calibration;
+	hnswf_save_meta(store, calibration);
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+}
+
+bool
+hnswf_calibration_is_stale(const HnswfMeta *meta, double rows)
+{
+	const HnswfCalibration *last = &meta->calibration;
+
+	if (rows < MIN_ROWS && last->rows < MIN_ROWS)
+		return false;
+	return !(last->rows >= MIN_ROWS && rows < 2 * last->rows &&
+			 rows > last->rows / 2 && last->removed < last->rows / 2);
+}

@@ -1,0 +1,138 @@
+/*
+ * cellorder.c
+ *	  The cells of an index, nearest to a query first.
+ *
+ * Most searches want only the first few percent, and sorting even those would
+ * cost more than ranking them all.  So a sample of the ranks cuts the cells
+ * into ever larger tranches, and each is bucket-sorted when it is reached.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "graph/queue.h"
+#include "search/cellorder.h"
+#include "store/directory.h"
+
+#define SAMPLE_SIZE 64
+#define FIRST_TRANCHE 4 /* in sample positions */
+#define BUCKETS 512
+
+struct HnswfCellOrder
+{
+	uint32 ncells;
+	float *ranks;
+	HnswfQueue sample;
+	int tranche_end; /* position in the sample */
+	float done_below;
+	uint32 *tranche;
+	uint32 *cells;
+	uint32 nordered;
+};
+
+HnswfCellOrder *
+hnswf_cell_order(HnswfStore *store, const HnswfQuery *query)
+{
+	HnswfCellOrder *order = palloc0(sizeof(HnswfCellOrder));
+	uint32 ncells = store->meta.ncells;
+
+	order->ncells = ncells;
+	order->ranks = palloc(sizeof(float) * ncells);
+	order->tranche = palloc(sizeof(uint32) * (ncells + 1));
+	order->cells = palloc(sizeof(uint32) * ncells);
+	order->done_below = -INFINITY;
+	hnswf_rank_cells(store, query, order->ranks);
+
+	hnswf_queue_init(&order->sample, SAMPLE_SIZE);
+	for (uint64 i = 0; i < SAMPLE_SIZE && ncells > BUCKETS; i++)
+	{
+		float rank = order->ranks[i * ncells / SAMPLE_SIZE];
+
+		if (!isnan(rank))
+			hnswf_queue_append(&order->sample, hnswf_scored(rank, 0));
+	}
+	hnswf_queue_sort(&order->sample);
+	return order;
+}
+
+void
+hnswf_cell_order_free(HnswfCellOrder *order)
+{
+	pfree(order->ranks);
+	pfree(order->tranche);
+	pfree(order->cells);
+	pfree(order->sample.items);
+	pfree(order);
+}
+
+/* Lists the positions in "ranks" that belong to the next tranche. */
+static uint32
+cut_tranche(HnswfCellOrder *order)
+{
+	const float *ranks = order->ranks;
+	uint32 *tranche = order->tranche;
+	uint32 ncells = order->ncells;
+	float low = order->done_below;
+	float high = INFINITY;
+	uint32 n = 0;
+
+	order->tranche_end = Max(FIRST_TRANCHE, 3 * order->tranche_end);
+	if (order->tranche_end < order->sample.n)
+		high = hnswf_scored_estimate(order->sample.items[order->tranche_end]);
+
+	for (uint32 i = 0; i < ncells; i++)
+	{
+		tranche[n] = i;
+		n += (ranks[i] >= low) & (ranks[i] < high);
+	}
+	order->done_below = high;
+	return n;
+}
+
+static inline int
+bucket_of(float rank, float low, float scale)
+{
+	float bucket = (rank - low) * scale;
+
+	return bucket < BUCKETS - 1 ? (int) bucket : BUCKETS - 1;
+}
+
+static void
+order_tranche(HnswfCellOrder *order)
+{
+	uint32 n = cut_tranche(order);
+	const float *ranks = order->ranks;
+	const uint32 *tranche = order->tranche;
+	uint32 starts[BUCKETS + 1] = {order->nordered};
+	float low = INFINITY;
+	float high = -INFINITY;
+	float scale;
+
+	for (uint32 i = 0; i < n; i++)
+	{
+		low = Min(low, ranks[tranche[i]]);
+		high = Max(high, ranks[tranche[i]]);
+	}
+	scale = high > low ? BUCKETS / (high - low) : 0;
+
+	for (uint32 i = 0; i < n; i++)
+		starts[bucket_of(ranks[tranche[i]], low, scale) + 1]++;
+	for (int bucket = 1; bucket < BUCKETS; bucket++)
+		starts[bucket] += starts[bucket - 1];
+	for (uint32 i = 0; i < n; i++)
+		order->cells[starts[bucket_of(ranks[tranche[i]], low, scale)]++] =
+			tranche[i] + 1;
+	order->nordered += n;
+}
+
+uint32
+hnswf_nth_cell(HnswfCellOrder *order, uint32 position)
+{
+	while (position >= order->nordered)
+	{
+		if (order->done_below == INFINITY)
+			return 0;
+		order_tranche(order);
+	}
+	return order->cells[position];
+}

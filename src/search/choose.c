@@ -1,0 +1,194 @@
+/*
+ * choose.c
+ *	  The cost model, the choice of strategy, and prices for the planner.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "search/choose.h"
+#include "search/price.h"
+
+/* Fetching and scoring a code from anywhere in the index. */
+#define STRAY_CODE_COST 22.0
+#define STRAY_BYTE_COST 0.06
+
+/* Scoring the next of a run of codes. */
+#define NEXT_CODE_COST 3.0
+#define NEXT_BYTE_COST 0.035
+
+#define LIST_COST 130.0	  /* reading a list and looking up its nodes */
+#define CELL_COST 110.0	  /* testing a cell's keys */
+#define LOCK_COST 90.0	  /* pinning and locking a page */
+#define MARGIN_COST 12.0  /* bounding an estimate */
+#define KEEP_COST 60.0	  /* passing a row through a heap */
+#define SETUP_COST 3000.0 /* what a traversal or sweep has over exact */
+
+/* Calibration cannot see so few misses. */
+#define MAX_APPROXIMATE_RECALL 0.999
+
+bool
+hnswf_may_approximate(void)
+{
+	return hnswf_target_recall <= MAX_APPROXIMATE_RECALL &&
+		   hnswf_strategy != HNSWF_EXACT;
+}
+
+static double
+cost_of(const HnswfStore *store, double distances, double lists, double cells)
+{
+	return distances *
+			   (STRAY_CODE_COST + STRAY_BYTE_COST * store->layout->code_size) +
+		   lists * LIST_COST + cells * CELL_COST;
+}
+
+double
+hnswf_work_cost(const HnswfStore *store, const HnswfWork *work)
+{
+	return cost_of(store, (double) work->distances, (double) work->lists,
+				   (double) work->cells);
+}
+
+static double
+run_cost(const HnswfStore *store, double codes)
+{
+	return codes * (NEXT_CODE_COST + NEXT_BYTE_COST * store->layout->code_size);
+}
+
+static double
+exact_cost(const HnswfStore *store, double matches)
+{
+	double cells = store->meta.ncells;
+	double code_pages =
+		cells * store->meta.capacity / store->layout->codes_per_page;
+
+	return cells * (CELL_COST + 2 * LOCK_COST) +
+		   Min(matches, code_pages) * LOCK_COST + 2 * run_cost(store, matches);
+}
+
+static double
+sweep_cost(const HnswfStore *store, const HnswfOutlook *outlook)
+{
+	HnswfTask task = {outlook->wanted,
+					  Max(outlook->selectivity, outlook->nearby)};
+	HnswfForecast forecast = hnswf_forecast(&store->meta, HNSWF_SWEEP, &task);
+	double cells = store->meta.ncells;
+
+	/* A sweep can always reach the target, by going through every cell. */
+	return SETUP_COST + run_cost(store, cells) +
+		   cost_of(store,
+				   Min(forecast.distances, outlook->rows * task.selectivity), 0,
+				   Min(forecast.cells, cells));
+}
+
+static double
+traversal_cost(const HnswfStore *store, HnswfStrategy strategy,
+			   const HnswfOutlook *outlook)
+{
+	HnswfTask task = {outlook->wanted, outlook->nearby, outlook->linked_column};
+	HnswfForecast forecast;
+
+	if (strategy == HNSWF_LINKED)
+		task.selectivity = outlook->within_subgraph;
+	forecast = hnswf_forecast(&store->meta, strategy, &task);
+	if (!forecast.reaches_target)
+		return INFINITY;
+
+	/* A rare value's seeds take a sweep to find. */
+	if (strategy == HNSWF_LINKED)
+		forecast.cells += Min(outlook->within_subgraph /
+								  (outlook->selectivity * store->meta.capacity),
+							  store->meta.ncells);
+	return SETUP_COST +
+		   cost_of(store, forecast.distances, forecast.lists, forecast.cells);
+}
+
+static bool
+applies(HnswfStrategy strategy, const HnswfOutlook *outlook)
+{
+	switch (strategy)
+	{
+		case HNSWF_ACORN:
+		case HNSWF_FUSED:
+			/* Their curves hold for matches that are evenly scattered. */
+			return outlook->selectivity < 0.5 &&
+				   outlook->nearby == outlook->selectivity;
+		case HNSWF_LINKED:
+			return outlook->linked_column >= 0;
+		case HNSWF_SWEEP:
+			return hnswf_enable_sweep;
+		default:
+			return true;
+	}
+}
+
+double
+hnswf_strategy_cost(const HnswfStore *store, HnswfStrategy strategy,
+					const HnswfOutlook *outlook)
+{
+	if (!applies(strategy, outlook))
+		return INFINITY;
+	if (strategy == HNSWF_EXACT)
+		return exact_cost(store, outlook->rows * outlook->selectivity);
+	if (strategy == HNSWF_SWEEP)
+		return sweep_cost(store, outlook);
+	return traversal_cost(store, strategy, outlook);
+}
+
+HnswfStrategy
+hnswf_choose(const HnswfStore *store, const HnswfOutlook *outlook,
+			 HnswfStrategy first, double *cost)
+{
+	HnswfStrategy best = HNSWF_EXACT;
+
+	*cost = hnswf_strategy_cost(store, best, outlook);
+	for (HnswfStrategy strategy = first; strategy < HNSWF_EXACT; strategy++)
+	{
+		double candidate = hnswf_strategy_cost(store, strategy, outlook);
+
+		if (candidate < *cost)
+		{
+			*cost = candidate;
+			best = strategy;
+		}
+	}
+	return best;
+}
+
+static void
+price_approximation(const HnswfStore *store, HnswfOutlook *outlook,
+					double wanted, HnswfPrice *price)
+{
+	hnswf_choose(store, outlook, HNSWF_GATE, &price->first);
+	price->wanted = price->first;
+	outlook->wanted = wanted;
+	if (wanted > HNSWF_CURVE_ROWS)
+		hnswf_choose(store, outlook, HNSWF_GATE, &price->wanted);
+	price->wanted = Max(price->wanted, price->first);
+	price->all += price->wanted;
+	price->reranks = store->meta.bits == 4 ? 1.6 : 1.2;
+}
+
+HnswfPrice
+hnswf_price_scan(Relation index, double rows, double selectivity, double wanted,
+				 bool approximate)
+{
+	HnswfStore *store = hnswf_store_open(index);
+	HnswfOutlook outlook = {rows, HNSWF_CURVE_ROWS, selectivity, selectivity,
+							-1};
+	HnswfPrice price = {.reranks = 1, .dimensions = store->meta.dimensions};
+	double matches = rows * selectivity;
+
+	if (store->meta.ncells > 0)
+	{
+		price.first = exact_cost(store, matches) + matches * MARGIN_COST;
+		price.wanted = price.first + Min(wanted, matches) * KEEP_COST;
+		price.all = 2 * price.first + matches * KEEP_COST;
+		price.reranks = store->meta.bits == 4 ? 10 : 2;
+		if (approximate && hnswf_may_approximate())
+			price_approximation(store, &outlook, wanted, &price);
+	}
+	pfree(store->scratch);
+	pfree(store);
+	return price;
+}

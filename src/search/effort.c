@@ -1,0 +1,258 @@
+/*
+ * effort.c
+ *	  How hard a strategy must try, and how much work that is.
+ *
+ * Curves are measured only for ten rows and a few selectivities.  But finding k
+ * rows under a filter that passes a share s means covering the k / s nearest
+ * rows of all, just as finding ten under 10 s / k does.  Between and beyond the
+ * measurements, everything is taken to follow a power law.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "search/effort.h"
+
+const double hnswf_curve_misses[HNSWF_CURVE_POINTS] = {0.3,	  0.1,	0.05,
+													   0.025, 0.01, 0.004};
+
+/*
+ * We aim to miss only this share of what the target allows.  The rest covers
+ * the calibration's sampling error, rows lost in reranking, and queries that
+ * are less like the table's rows than those are like each other.
+ */
+#define CAUTION 0.62
+
+/* Effort rises about as these powers of 1 / miss and of the index's size. */
+#define MISS_EXPONENT 0.7
+#define GRAPH_GROWTH_EXPONENT 0.35
+#define SWEEP_GROWTH_EXPONENT 0.6
+
+/* What a tenth of the selectivity does to the effort, at worst. */
+#define GATE_THINNING 0.35
+#define SWEEP_THINNING 0.4
+
+/* An index that was never calibrated is taken to be like a hard one. */
+#define ASSUMED_CELLS 1500
+#define ASSUMED_ROWS_PER_SLOT 0.75
+static const HnswfCurve assumed_gate = {
+	{40, 130, 260, 500, 1000, 2000}, 400, 6000, 420, 0};
+static const HnswfCurve assumed_sweep = {
+	{800, 5000, 12000, 25000, 50000, 90000}, 18000, 30000, 0, 150};
+
+double
+hnswf_estimated_rows(const HnswfMeta *meta)
+{
+	const HnswfCalibration *calibration = &meta->calibration;
+	double most = (double) meta->ncells * meta->capacity;
+
+	if (calibration->cells > 0 && calibration->rows >= 1)
+		return Min(most, (double) calibration->rows * meta->ncells /
+							 calibration->cells);
+	return most * ASSUMED_ROWS_PER_SLOT;
+}
+
+static const HnswfCurve *
+curve_of(const HnswfMeta *meta, HnswfStrategy strategy, int filter)
+{
+	return &meta->calibration.curves[strategy - HNSWF_GATE][filter];
+}
+
+/* Also false for the NaNs and negative numbers of a damaged page. */
+static bool
+is_measured(const HnswfCurve *curve)
+{
+	return curve->sample_effort >= 1 && curve->distances >= 1 &&
+		   curve->lists >= 0 && curve->cells >= 0;
+}
+
+static double
+between(double from, double to, double fraction)
+{
+	return from > 0 && to > 0 ? from * pow(to / from, fraction)
+							  : from + (to - from) * fraction;
+}
+
+static double
+effort_for_miss(const HnswfCurve *curve, double miss, bool *reached)
+{
+	const double *misses = hnswf_curve_misses;
+	int last = -1;
+
+	while (last + 1 < HNSWF_CURVE_POINTS && curve->effort[last + 1] >= 1)
+	{
+		last++;
+		if (misses[last] > miss)
+			continue;
+		*reached = true;
+		if (last == 0)
+			return curve->effort[0];
+		return between(curve->effort[last - 1], curve->effort[last],
+					   log(miss / misses[last - 1]) /
+						   log(misses[last] / misses[last - 1]));
+	}
+
+	/* Beyond a whole curve is uncharted; beyond a cut one is out of reach. */
+	*reached = last == HNSWF_CURVE_POINTS - 1;
+	if (last < 0)
+		return curve->sample_effort;
+	return curve->effort[last] * pow(misses[last] / miss, MISS_EXPONENT);
+}
+
+static HnswfForecast
+read_curve(const HnswfCurve *curve, HnswfStrategy strategy, double growth)
+{
+	HnswfForecast forecast;
+	double scale;
+
+	forecast.effort = effort_for_miss(
+		curve, CAUTION * (1 - hnswf_target_recall), &forecast.reaches_target);
+	if (growth != 1)
+		forecast.effort *=
+			pow(growth, strategy == HNSWF_SWEEP ? SWEEP_GROWTH_EXPONENT
+												: GRAPH_GROWTH_EXPONENT);
+
+	/* Some of the work, such as the descent, comes with any effort. */
+	scale = 0.2 + 0.8 * forecast.effort / curve->sample_effort;
+	forecast.distances = curve->distances * scale;
+	forecast.lists = curve->lists * scale;
+	forecast.cells = curve->cells * scale;
+	return forecast;
+}
+
+static HnswfForecast
+read_calibrated(const HnswfMeta *meta, HnswfStrategy strategy, int filter)
+{
+	double growth = (double) meta->ncells / Max(meta->calibration.cells, 1);
+
+	return read_curve(curve_of(meta, strategy, filter), strategy,
+					  Max(growth, 1));
+}
+
+static void
+scale_work(HnswfForecast *forecast, double scale)
+{
+	forecast->distances *= scale;
+	forecast->lists *= scale;
+	forecast->cells *= scale;
+}
+
+/* Extends a forecast to a filter that is "decades" more selective. */
+static HnswfForecast
+thin_out(HnswfForecast forecast, HnswfStrategy strategy, double decades)
+{
+	double kept;
+
+	if (decades == 0)
+		return forecast;
+	if (strategy == HNSWF_ACORN || strategy == HNSWF_FUSED)
+	{
+		forecast.reaches_target = false;
+		return forecast;
+	}
+
+	kept =
+		pow(strategy == HNSWF_GATE ? GATE_THINNING : SWEEP_THINNING, decades);
+	forecast.effort *= kept;
+	scale_work(&forecast, kept * pow(10, decades));
+	if (strategy == HNSWF_SWEEP)
+		forecast.distances /= pow(10, decades);
+	return forecast;
+}
+
+static HnswfForecast
+blend(HnswfForecast from, HnswfForecast to, double fraction)
+{
+	return (HnswfForecast){from.reaches_target && to.reaches_target,
+						   between(from.effort, to.effort, fraction),
+						   between(from.distances, to.distances, fraction),
+						   between(from.lists, to.lists, fraction),
+						   between(from.cells, to.cells, fraction)};
+}
+
+/* The forecast for ten rows. */
+static HnswfForecast
+forecast_ten(const HnswfMeta *meta, HnswfStrategy strategy, double selectivity)
+{
+	double decades = selectivity < 1 ? -log10(Max(selectivity, 1e-12)) : 0;
+	int filter = 0;
+	HnswfForecast forecast;
+
+	if (!is_measured(curve_of(meta, strategy, 0)))
+		return thin_out(
+			read_curve(strategy == HNSWF_SWEEP ? &assumed_sweep : &assumed_gate,
+					   strategy, (double) Max(meta->ncells, 1) / ASSUMED_CELLS),
+			strategy, decades);
+
+	for (; filter + 1 < HNSWF_CURVE_FILTERS && decades > filter &&
+		   is_measured(curve_of(meta, strategy, filter + 1));
+		 filter++)
+	{
+		if (decades < filter + 1)
+			return blend(read_calibrated(meta, strategy, filter),
+						 read_calibrated(meta, strategy, filter + 1),
+						 decades - filter);
+	}
+	forecast = read_calibrated(meta, strategy, filter);
+	return thin_out(forecast, strategy, decades - filter);
+}
+
+/* gate and sweep, for which more rows are like a more selective filter. */
+static HnswfForecast
+forecast_by_coverage(const HnswfMeta *meta, HnswfStrategy strategy,
+					 double wanted, double selectivity)
+{
+	double depth = Max(wanted / HNSWF_CURVE_ROWS, 1);
+	HnswfForecast forecast = forecast_ten(meta, strategy, selectivity / depth);
+
+	if (strategy == HNSWF_SWEEP)
+		forecast.distances *= depth;
+	else if (forecast.effort < HNSWF_CURVE_ROWS)
+	{
+		scale_work(&forecast, HNSWF_CURVE_ROWS / forecast.effort);
+		forecast.effort = HNSWF_CURVE_ROWS;
+	}
+	forecast.effort *= depth;
+	return forecast;
+}
+
+/* The others are taken to respond to more rows, or a gate, as gate does. */
+static HnswfForecast
+follow_gate(const HnswfMeta *meta, HnswfForecast forecast, double wanted,
+			double selectivity)
+{
+	HnswfForecast plain;
+	HnswfForecast harder;
+
+	if (wanted <= HNSWF_CURVE_ROWS && selectivity >= 1)
+		return forecast;
+	plain = forecast_by_coverage(meta, HNSWF_GATE, HNSWF_CURVE_ROWS, 1);
+	harder = forecast_by_coverage(meta, HNSWF_GATE, wanted, selectivity);
+	forecast.effort *= harder.effort / plain.effort;
+	scale_work(&forecast, harder.distances / plain.distances);
+	return forecast;
+}
+
+static HnswfForecast
+forecast_linked(const HnswfMeta *meta, const HnswfTask *task)
+{
+	HnswfForecast forecast =
+		is_measured(curve_of(meta, HNSWF_LINKED, task->linked_column))
+			? read_calibrated(meta, HNSWF_LINKED, task->linked_column)
+			: forecast_ten(meta, HNSWF_GATE, 1);
+
+	return follow_gate(meta, forecast, task->wanted, task->selectivity);
+}
+
+HnswfForecast
+hnswf_forecast(const HnswfMeta *meta, HnswfStrategy strategy,
+			   const HnswfTask *task)
+{
+	if (strategy == HNSWF_GATE || strategy == HNSWF_SWEEP)
+		return forecast_by_coverage(meta, strategy, task->wanted,
+									task->selectivity);
+	if (strategy == HNSWF_LINKED)
+		return forecast_linked(meta, task);
+	return follow_gate(meta, forecast_ten(meta, strategy, task->selectivity),
+					   task->wanted, 1);
+}

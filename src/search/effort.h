@@ -1,0 +1,42 @@
+/*
+ * effort.h
+ *	  How hard a strategy must try, and how much work that is, according to the
+ *	  index's calibration.
+ *
+ * Effort is the beam width of a traversal, or the patience of a sweep.
+ */
+#ifndef HNSWF_EFFORT_H
+#define HNSWF_EFFORT_H
+
+#include "store/format.h"
+
+/* Calibration looks for this many rows. */
+#define HNSWF_CURVE_ROWS 10
+
+/* The share of them that is missed at each point of a curve. */
+extern const double hnswf_curve_misses[HNSWF_CURVE_POINTS];
+
+typedef struct HnswfTask
+{
+	double wanted;
+	double selectivity; /* for linked: within the subgraph */
+	int linked_column;
+} HnswfTask;
+
+typedef struct HnswfForecast
+{
+	bool reaches_target; /* if not, the effort is a guess */
+	double effort;
+	double distances;
+	double lists;
+	double cells;
+} HnswfForecast;
+
+/* For gate, acorn, fused, linked or sweep, and hnswf.target_recall. */
+extern HnswfForecast hnswf_forecast(const HnswfMeta *meta,
+									HnswfStrategy strategy,
+									const HnswfTask *task);
+
+extern double hnswf_estimated_rows(const HnswfMeta *meta);
+
+#endif

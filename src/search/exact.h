@@ -1,0 +1,25 @@
+/*
+ * exact.h
+ *	  Every matching row, nearest first, read under locks.
+ */
+#ifndef HNSWF_EXACT_H
+#define HNSWF_EXACT_H
+
+#include "graph/nodeset.h"
+#include "graph/queue.h"
+#include "search/matcher.h"
+
+typedef struct HnswfExact HnswfExact;
+
+/*
+ * If "certain", rows are scored by lower bounds on their distances instead of
+ * by estimates.  "skip" may be NULL.
+ */
+extern HnswfExact *hnswf_exact_create(HnswfMatcher *matcher,
+									  const HnswfQuery *query, bool certain,
+									  const HnswfNodeSet *skip, Size memory);
+
+/* HNSWF_FARTHEST when there are no more. */
+extern HnswfScored hnswf_exact_next(HnswfExact *exact);
+
+#endif

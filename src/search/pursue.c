@@ -1,0 +1,340 @@
+/*
+ * pursue.c
+ *	  Running an approximate strategy, and moving on when another is cheaper.
+ *
+ * Statistics make the first choice.  They can be stale, and they know nothing
+ * of where the matches lie, so the keys around the query get a say next, and a
+ * traversal keeps watching its pass rate and its work.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "utils/memutils.h"
+
+#include "graph/select.h"
+#include "search/pursue.h"
+
+/* Steps between two looks at the cost; the later slices are longer. */
+#define FIRST_SLICE 32
+
+/* A traversal gives up at this multiple of what the alternative would cost. */
+#define OVERRUN 2.0
+
+/* Where statistics and keys differ by more standard deviations, trust keys. */
+#define SURPRISE 3.5
+
+/* Below this, a surprise is too unlikely to be worth a descent. */
+#define CHEAPER_THAN_LOOKING 40000.0
+
+#define MAX_WIDTH 10000000
+
+float
+hnswf_likely_margin(HnswfStore *store, const HnswfQuery *query,
+					HnswfScored scored)
+{
+	return hnswf_margin(query,
+						hnswf_peek_code(store, hnswf_scored_node(scored)),
+						hnswf_scored_estimate(scored), HNSWF_MARGIN_LIKELY);
+}
+
+static void
+find_subgraph(HnswfPursuit *pursuit)
+{
+	const HnswfMatcher *matcher = pursuit->matcher;
+	const HnswfMeta *meta = &matcher->store->meta;
+	HnswfSubgraph *subgraph = &pursuit->route.subgraph;
+
+	pursuit->outlook.linked_column = -1;
+	pursuit->outlook.within_subgraph = 1;
+	for (int i = meta->nlinked - 1; i >= 0 && matcher->filter; i--)
+	{
+		uint64 key;
+
+		if (hnswf_filter_fixes_plane(matcher->filter, meta->linked_planes[i],
+									 &key))
+		{
+			*subgraph = (HnswfSubgraph){i, key};
+			pursuit->outlook.linked_column = i;
+		}
+	}
+}
+
+/* Tests the keys of the cell where the descent ended. */
+static void
+look_around(HnswfPursuit *pursuit, HnswfNode landing)
+{
+	HnswfMatcher *matcher = pursuit->matcher;
+	HnswfOutlook *outlook = &pursuit->outlook;
+	HnswfNode nodes[HNSWF_MAX_SLOTS];
+	double passed = hnswf_match_nodes(matcher, hnswf_node_cell(landing), nodes);
+	double tested = (double) matcher->tested;
+	double expected = tested * outlook->selectivity;
+	double cost;
+
+	if (fabs(passed - expected) <=
+		SURPRISE * sqrt(expected * (1 - outlook->selectivity)) + 2)
+		return;
+	outlook->nearby = (passed + outlook->selectivity) / (tested + 1);
+	pursuit->strategy =
+		hnswf_choose(matcher->store, outlook, HNSWF_GATE, &cost);
+}
+
+static void
+start_graph(HnswfPursuit *pursuit)
+{
+	HnswfMatcher *matcher = pursuit->matcher;
+	HnswfNode landing;
+
+	pursuit->beam = hnswf_beam_create(matcher->store);
+	landing = hnswf_beam_descend(pursuit->beam, pursuit->query, 0);
+	if (!pursuit->forced && landing != HNSWF_NO_NODE &&
+		!hnswf_matches_everything(matcher))
+		look_around(pursuit, landing);
+	if (pursuit->strategy == HNSWF_SWEEP || pursuit->strategy == HNSWF_EXACT)
+		return;
+
+	pursuit->route.strategy = pursuit->strategy;
+	pursuit->route.selectivity = pursuit->outlook.selectivity;
+	pursuit->route.expansion = hnswf_acorn_expansion;
+	hnswf_traverse(pursuit->beam, pursuit->query, matcher, &pursuit->route,
+				   landing);
+}
+
+HnswfPursuit *
+hnswf_pursuit_create(HnswfMatcher *matcher, const HnswfQuery *query,
+					 double selectivity, Size memory)
+{
+	HnswfPursuit *pursuit = palloc0(sizeof(HnswfPursuit));
+	HnswfStrategy strategy = hnswf_strategy;
+	bool worth_looking = false;
+	double cost;
+
+	pursuit->matcher = matcher;
+	pursuit->query = query;
+	pursuit->memory = memory;
+	pursuit->forced = strategy != HNSWF_AUTO;
+	pursuit->outlook =
+		(HnswfOutlook){hnswf_estimated_rows(&matcher->store->meta),
+					   HNSWF_CURVE_ROWS, selectivity, selectivity};
+	find_subgraph(pursuit);
+
+	if (strategy == HNSWF_LINKED && pursuit->outlook.linked_column < 0)
+		strategy = HNSWF_GATE;
+	if (strategy == HNSWF_AUTO)
+	{
+		strategy =
+			hnswf_choose(matcher->store, &pursuit->outlook, HNSWF_GATE, &cost);
+		worth_looking = cost > CHEAPER_THAN_LOOKING;
+	}
+	pursuit->first_strategy = pursuit->strategy = strategy;
+
+	if (worth_looking || (strategy != HNSWF_SWEEP && strategy != HNSWF_EXACT))
+		start_graph(pursuit);
+	return pursuit;
+}
+
+/*
+ * Are the results so close together, next to the codes' error, that their order
+ * is noise?  The graph was built from the same codes, so its links are too.
+ */
+static bool
+is_blurred(HnswfPursuit *pursuit, const HnswfPool *found)
+{
+	HnswfStore *store = pursuit->matcher->store;
+	float margin = hnswf_likely_margin(store, pursuit->query, found->bound);
+	HnswfScored near = hnswf_scored(
+		hnswf_scored_estimate(found->bound) - margin / 4, HNSWF_NO_NODE);
+	HnswfCode *last;
+	int blurred = 0;
+
+	for (int i = 0; i < found->best.n; i++)
+		blurred += ~found->best.items[i] >= near;
+	if (blurred <= found->size / 2)
+		return false;
+
+	/* Copies of one vector tie for a better reason. */
+	last = palloc(store->layout->code_size);
+	hnswf_read_code(store, hnswf_scored_node(found->bound), last);
+	for (int i = 0; i < found->best.n; i++)
+		blurred -= hnswf_is_copy(
+			store, hnswf_scored_node(~found->best.items[i]), last);
+	pfree(last);
+	return blurred > found->size / 2;
+}
+
+/* The farthest estimate that could still turn out to be among the results. */
+static HnswfScored
+edge_of_doubt(HnswfPursuit *pursuit, const HnswfPool *found)
+{
+	return hnswf_scored(hnswf_scored_estimate(found->bound) +
+							hnswf_likely_margin(pursuit->matcher->store,
+												pursuit->query, found->bound),
+						HNSWF_NO_NODE);
+}
+
+/* Revises the outlook by the share of the reached nodes that matched. */
+static void
+observe_pass_rate(HnswfPursuit *pursuit)
+{
+	const HnswfBeam *beam = pursuit->beam;
+	HnswfOutlook *outlook = &pursuit->outlook;
+	double *rate = pursuit->strategy == HNSWF_LINKED ? &outlook->within_subgraph
+													 : &outlook->nearby;
+
+	/* The earlier belief weighs as much as two matches. */
+	if (pursuit->strategy == HNSWF_GATE || pursuit->strategy == HNSWF_LINKED)
+		*rate = (beam->found.all.n + 2) / ((double) beam->reached + 2 / *rate);
+}
+
+static int
+width_needed(const HnswfPursuit *pursuit, int wanted)
+{
+	const HnswfOutlook *outlook = &pursuit->outlook;
+	HnswfStrategy strategy = pursuit->strategy;
+	HnswfTask task = {wanted, outlook->nearby, outlook->linked_column};
+	double width = hnswf_ef_search;
+
+	if (strategy == HNSWF_LINKED)
+		task.selectivity = outlook->within_subgraph;
+	if (strategy == HNSWF_POST)
+	{
+		strategy = HNSWF_GATE;
+		task.selectivity = 1;
+	}
+	if (width == 0)
+		width = hnswf_forecast(&pursuit->matcher->store->meta, strategy, &task)
+					.effort;
+	return width < MAX_WIDTH ? Max((int) ceil(width), wanted) : MAX_WIDTH;
+}
+
+/* Would giving up the traversal now be cheaper than finishing it? */
+static bool
+should_move_on(const HnswfPursuit *pursuit)
+{
+	const HnswfStore *store = pursuit->matcher->store;
+	double spent = hnswf_work_cost(store, &store->work);
+	double total =
+		hnswf_strategy_cost(store, pursuit->strategy, &pursuit->outlook);
+	double instead;
+
+	hnswf_choose(store, &pursuit->outlook, HNSWF_SWEEP, &instead);
+	return total - spent > instead || spent > OVERRUN * instead;
+}
+
+/* The width must match the pass rate that it led to, and span the doubt. */
+static bool
+widen(HnswfPursuit *pursuit, int wanted)
+{
+	const HnswfBeam *beam = pursuit->beam;
+	int width = width_needed(pursuit, wanted);
+
+	if (width <= pursuit->width + pursuit->width / 16)
+	{
+		if (hnswf_ef_search != 0 || pursuit->width >= MAX_WIDTH ||
+			beam->distinct.bound >= edge_of_doubt(pursuit, &beam->found))
+			return false;
+		width = pursuit->width + pursuit->width / 4 + 1;
+	}
+	pursuit->width = width;
+	return true;
+}
+
+static bool
+run_graph(HnswfPursuit *pursuit, int wanted)
+{
+	HnswfBeam *beam = pursuit->beam;
+
+	if (!pursuit->forced && beam->reached > 0 && should_move_on(pursuit))
+		return false;
+	pursuit->width = Max(pursuit->width, width_needed(pursuit, wanted));
+
+	for (;;)
+	{
+		HnswfBeamState state = hnswf_beam_run(beam, wanted, pursuit->width,
+											  Max(beam->reached, FIRST_SLICE));
+
+		observe_pass_rate(pursuit);
+		if (state == HNSWF_BEAM_STRANDED)
+			return pursuit->forced && hnswf_pool_is_full(&beam->found);
+		if (state == HNSWF_BEAM_SETTLED && !widen(pursuit, wanted))
+			return pursuit->forced || !is_blurred(pursuit, &beam->found);
+		if (hnswf_beam_memory(beam) > pursuit->memory / 2 ||
+			(!pursuit->forced && should_move_on(pursuit)))
+			return false;
+	}
+}
+
+/* Rows found since the last one that might be a result, but for the blur. */
+static int
+rows_since_doubt(HnswfPursuit *pursuit, const HnswfPool *found)
+{
+	HnswfScored edge = edge_of_doubt(pursuit, found);
+	int last = found->all.n - 1;
+
+	while (last > 0 && found->all.items[last] >= edge)
+		last--;
+	return found->all.n - 1 - last;
+}
+
+static double
+patience_needed(HnswfPursuit *pursuit, int wanted)
+{
+	const HnswfPool *found = &pursuit->sweep->found;
+	HnswfTask task = {wanted, hnswf_sweep_density(pursuit->sweep)};
+	double patience =
+		hnswf_forecast(&pursuit->matcher->store->meta, HNSWF_SWEEP, &task)
+			.effort;
+
+	if (is_blurred(pursuit, found) &&
+		rows_since_doubt(pursuit, found) < patience)
+		patience += found->all.n;
+	return patience;
+}
+
+static bool
+run_sweep(HnswfPursuit *pursuit, int wanted)
+{
+	int max_rows = (int) Min(pursuit->memory / (4 * sizeof(HnswfScored)),
+							 MaxAllocSize / (4 * sizeof(HnswfScored)));
+	HnswfSweep *sweep;
+	double patience = 0;
+
+	if (pursuit->sweep == NULL)
+		pursuit->sweep = hnswf_sweep_create(pursuit->matcher, pursuit->query);
+	sweep = pursuit->sweep;
+
+	/* The patience must match the density that it led to. */
+	while (hnswf_sweep_run(sweep, wanted, patience, max_rows))
+	{
+		double needed = patience_needed(pursuit, wanted);
+
+		if (!(needed > patience * 1.05))
+			return true;
+		patience = needed;
+	}
+	return hnswf_sweep_is_complete(sweep) && hnswf_pool_is_full(&sweep->found);
+}
+
+const HnswfPool *
+hnswf_pursue(HnswfPursuit *pursuit, int wanted)
+{
+	double cost;
+
+	pursuit->outlook.wanted = wanted;
+	if (pursuit->strategy != HNSWF_SWEEP && pursuit->strategy != HNSWF_EXACT)
+	{
+		if (run_graph(pursuit, wanted))
+			return &pursuit->beam->found;
+		pursuit->strategy =
+			pursuit->forced
+				? HNSWF_EXACT
+				: hnswf_choose(pursuit->matcher->store, &pursuit->outlook,
+							   HNSWF_SWEEP, &cost);
+	}
+	if (pursuit->strategy == HNSWF_SWEEP && run_sweep(pursuit, wanted))
+		return &pursuit->sweep->found;
+
+	pursuit->strategy = HNSWF_EXACT;
+	return NULL;
+}

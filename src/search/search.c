@@ -1,0 +1,223 @@
+/*
+ * search.c
+ *	  The stream of candidates that an ordered scan reranks.  See search.h.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "graph/select.h"
+#include "search/exact.h"
+#include "search/pursue.h"
+#include "search/search.h"
+#include "store/roster.h"
+
+struct HnswfSearch
+{
+	MemoryContext context;
+	HnswfMatcher *matcher;
+	const HnswfQuery *query;
+	Size memory;
+
+	/* NULL in an exact search. */
+	HnswfPursuit *pursuit;
+	int64 stage; /* rows that the effort so far is good for */
+	const HnswfPool *pool;
+	int ndrawn;			/* from that pool */
+	HnswfQueue waiting; /* drawn, but no rivals yet */
+	HnswfQueue ready;	/* a heap */
+	HnswfNodeSet taken;
+
+	/* Takes over from the pursuit, if it gets that far. */
+	HnswfExact *exact;
+
+	bool has_candidate;
+	HnswfScored scored;
+	HnswfCandidate candidate;
+	HnswfCode *last_code;
+};
+
+HnswfSearch *
+hnswf_search_create(HnswfMatcher *matcher, const HnswfQuery *query,
+					double selectivity, bool approximate, Size memory)
+{
+	HnswfSearch *search = palloc0(sizeof(HnswfSearch));
+
+	search->context = CurrentMemoryContext;
+	search->matcher = matcher;
+	search->query = query;
+	search->memory = memory;
+	if (!approximate)
+	{
+		search->exact = hnswf_exact_create(matcher, query, true, NULL, memory);
+		return search;
+	}
+
+	search->pursuit = hnswf_pursuit_create(matcher, query, selectivity, memory);
+	hnswf_queue_init(&search->waiting, 256);
+	hnswf_queue_init(&search->ready, 64);
+	hnswf_nodeset_init(&search->taken);
+	hnswf_nodeset_reset(&search->taken, matcher->store->meta.ncells);
+	search->last_code = palloc0(matcher->store->layout->code_size);
+	return search;
+}
+
+/* Stages end at round numbers, as LIMITs do. */
+static int64
+stage_for(int64 n)
+{
+	static const int steps[] = {10, 15, 20, 30, 50, 70};
+
+	for (int64 scale = 1;; scale *= 10)
+		for (int i = 0; i < lengthof(steps); i++)
+			if (steps[i] * scale >= n)
+				return steps[i] * scale;
+}
+
+/* Makes ready whatever could turn out to be among the pool's best. */
+static void
+draw_from(HnswfSearch *search, const HnswfPool *pool)
+{
+	HnswfStore *store = search->matcher->store;
+	HnswfQueue *waiting = &search->waiting;
+	float edge = hnswf_scored_estimate(pool->bound) +
+				 2 * hnswf_likely_margin(store, search->query, pool->bound);
+	HnswfScored last =
+		isnan(edge) ? HNSWF_FARTHEST : Max(pool->bound, hnswf_scored(edge, 0));
+	int fresh;
+	int kept = 0;
+
+	/* A new strategy finds again what the old one had. */
+	if (pool != search->pool)
+		search->ndrawn = waiting->n = search->ready.n = 0;
+	search->pool = pool;
+
+	fresh = pool->all.n - search->ndrawn;
+	hnswf_queue_reserve(waiting, fresh);
+	memcpy(waiting->items + waiting->n, pool->all.items + search->ndrawn,
+		   sizeof(HnswfScored) * fresh);
+	waiting->n += fresh;
+	search->ndrawn += fresh;
+
+	for (int i = 0; i < waiting->n; i++)
+	{
+		HnswfScored item = waiting->items[i];
+
+		if (item > last)
+			waiting->items[kept++] = item;
+		else if (!hnswf_nodeset_contains(&search->taken,
+										 hnswf_scored_node(item)))
+		{
+			hnswf_heap_push(&search->ready, item);
+			hnswf_prefetch_tid(store, hnswf_scored_node(item));
+		}
+	}
+	waiting->n = kept;
+}
+
+void
+hnswf_search_require(HnswfSearch *search, int64 n)
+{
+	MemoryContext caller;
+	const HnswfPool *pool;
+
+	if (n <= search->stage || search->exact != NULL)
+		return;
+
+	caller = MemoryContextSwitchTo(search->context);
+	if (search->has_candidate)
+		hnswf_heap_push(&search->ready, search->scored);
+	search->has_candidate = false;
+
+	/* The pursuit runs out of memory long before an int would. */
+	search->stage = stage_for(n);
+	pool = hnswf_pursue(search->pursuit, (int) search->stage);
+	if (pool != NULL)
+		draw_from(search, pool);
+	else
+		search->exact =
+			hnswf_exact_create(search->matcher, search->query, false,
+							   &search->taken, search->memory / 2);
+	MemoryContextSwitchTo(caller);
+}
+
+bool
+hnswf_search_go_on(HnswfSearch *search)
+{
+	if (search->exact != NULL)
+		return false;
+	hnswf_search_require(search, search->stage + 1);
+	return true;
+}
+
+static void
+describe_candidate(HnswfSearch *search)
+{
+	HnswfStore *store = search->matcher->store;
+	HnswfCandidate *candidate = &search->candidate;
+	float bound = hnswf_scored_estimate(search->scored);
+
+	candidate->node = hnswf_scored_node(search->scored);
+	if (search->pursuit != NULL)
+	{
+		candidate->is_copy =
+			hnswf_is_copy(store, candidate->node, search->last_code);
+		bound -= hnswf_likely_margin(store, search->query, search->scored);
+	}
+	candidate->lower_bound =
+		hnswf_operator_bound(search->query, isnan(bound) ? -INFINITY : bound);
+}
+
+const HnswfCandidate *
+hnswf_search_peek(HnswfSearch *search)
+{
+	if (search->has_candidate)
+		return &search->candidate;
+
+	if (search->exact != NULL)
+		search->scored = hnswf_exact_next(search->exact);
+	else
+		search->scored = search->ready.n > 0 ? hnswf_heap_pop(&search->ready)
+											 : HNSWF_FARTHEST;
+	if (search->scored == HNSWF_FARTHEST)
+		return NULL;
+
+	describe_candidate(search);
+	search->has_candidate = true;
+	return &search->candidate;
+}
+
+bool
+hnswf_search_take(HnswfSearch *search, ItemPointer tid)
+{
+	HnswfStore *store = search->matcher->store;
+	HnswfNode node = search->candidate.node;
+
+	Assert(search->has_candidate);
+	search->has_candidate = false;
+	if (search->pursuit != NULL)
+		memcpy(search->last_code, hnswf_peek_code(store, node),
+			   store->layout->code_size);
+
+	if (search->exact == NULL)
+	{
+		/* The test peeks, so a rejected node must stay for the last pass. */
+		if (search->pursuit->strategy == HNSWF_POST &&
+			!hnswf_match_node(search->matcher, node))
+			return false;
+		hnswf_nodeset_add(&search->taken, node);
+	}
+	return hnswf_live_tid(store, node, tid);
+}
+
+HnswfStrategy
+hnswf_search_first_strategy(const HnswfSearch *search)
+{
+	return search->pursuit ? search->pursuit->first_strategy : HNSWF_EXACT;
+}
+
+HnswfStrategy
+hnswf_search_strategy(const HnswfSearch *search)
+{
+	return search->pursuit ? search->pursuit->strategy : HNSWF_EXACT;
+}

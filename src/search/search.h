@@ -1,0 +1,53 @@
+/*
+ * search.h
+ *	  The stream of candidates that an ordered scan reranks.
+ *
+ * Every matching node comes exactly once.  The stream knows nothing of the
+ * LIMIT: it works in stages, each good for more rows than the last, so that the
+ * pages of one query all see the same order.
+ */
+#ifndef HNSWF_SEARCH_H
+#define HNSWF_SEARCH_H
+
+#include "search/matcher.h"
+
+typedef struct HnswfSearch HnswfSearch;
+
+typedef struct HnswfCandidate
+{
+	HnswfNode node;
+
+	/*
+	 * On the operator's result, for this candidate and all after it.  Certain
+	 * in an exact search, and otherwise likely.
+	 */
+	double lower_bound;
+
+	/* In an approximate search: it has the code of the candidate before it. */
+	bool is_copy;
+} HnswfCandidate;
+
+/* The search allocates in the current context, now and later. */
+extern HnswfSearch *hnswf_search_create(HnswfMatcher *matcher,
+										const HnswfQuery *query,
+										double selectivity, bool approximate,
+										Size memory);
+
+/* Spends the effort for the n-th candidate to be right, if it has not yet. */
+extern void hnswf_search_require(HnswfSearch *search, int64 n);
+
+/*
+ * NULL if no other candidate is a likely rival of those taken so far; then
+ * hnswf_search_go_on() makes more, and returns false if there are none.
+ */
+extern const HnswfCandidate *hnswf_search_peek(HnswfSearch *search);
+extern bool hnswf_search_go_on(HnswfSearch *search);
+
+/* Consumes the candidate.  False if it is not a live, matching row after all.
+ */
+extern bool hnswf_search_take(HnswfSearch *search, ItemPointer tid);
+
+extern HnswfStrategy hnswf_search_first_strategy(const HnswfSearch *search);
+extern HnswfStrategy hnswf_search_strategy(const HnswfSearch *search);
+
+#endif
