@@ -1,0 +1,28 @@
+/*
+ * heaprow.h
+ *	  Reading a candidate's row, and its true distance, from the table.
+ */
+#ifndef HNSWF_HEAPROW_H
+#define HNSWF_HEAPROW_H
+
+#include "access/genam.h"
+
+#include "am/scan.h"
+
+typedef struct HnswfHeapReader HnswfHeapReader;
+
+/* Allocates in the current context, now and later. */
+extern HnswfHeapReader *hnswf_heap_reader_create(IndexScanDesc scan);
+extern void hnswf_heap_reader_end(HnswfHeapReader *reader);
+
+extern bool hnswf_row_is_visible(HnswfHeapReader *reader, ItemPointerData tid);
+
+/*
+ * Applies the ORDER BY operator to the row's vector.  Returns false if the row
+ * is invisible or the control rejects it.
+ */
+extern bool hnswf_row_distance(HnswfHeapReader *reader, ItemPointerData tid,
+							   const HnswfScanControl *control,
+							   double *distance);
+
+#endif

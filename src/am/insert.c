@@ -1,0 +1,160 @@
+/*
+ * insert.c
+ *	  Adding one row to an index that others are using.
+ *
+ * The row is in the index once it has a slot.  All that follows only helps
+ * searches to find it, so an error or a crash may cut that short anywhere.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "am/insert.h"
+#include "am/place.h"
+#include "am/row.h"
+#include "search/traverse.h"
+#include "store/meta.h"
+
+/* Bounds the searches when neighbors or entry points keep changing. */
+#define MAX_ATTEMPTS 8
+
+/* Lasts for one statement. */
+typedef struct Inserter
+{
+	MemoryContext row_context;
+	HnswfRowEncoder *encoder;
+	HnswfLinker *linker;
+	const HnswfCodec *codec; /* that the linker was made for */
+} Inserter;
+
+/*
+ * The node becomes the entry point if it tops the graph that it joined, or if
+ * there was none to join.  Returns false if the search has to be repeated.
+ */
+static bool
+settle_entry(HnswfLinker *linker, HnswfNode entry, bool joined)
+{
+	HnswfStore *store = linker->store;
+
+	if (joined && hnswf_node_level(linker->node) <= hnswf_node_level(entry))
+		return true;
+	if (!joined && entry != linker->node && hnswf_node_is_live(store, entry))
+		return false;
+
+	hnswf_test_point("insert-entry");
+	return hnswf_swap_entry(store, entry, linker->node);
+}
+
+static void
+link_subgraphs(HnswfLinker *linker, HnswfNode nearest)
+{
+	HnswfStore *store = linker->store;
+
+	for (int column = 0; column < store->meta.nlinked; column++)
+	{
+		HnswfSubgraph subgraph = {
+			column, hnswf_node_key(store, linker->node,
+								   store->meta.linked_planes[column])};
+		HnswfLinks seeds;
+
+		hnswf_subgraph_seeds(store, linker->query, subgraph, nearest,
+							 linker->node, &seeds);
+		hnswf_find_linked_neighbors(linker, column, subgraph.key, &seeds);
+		hnswf_connect(linker);
+	}
+}
+
+void
+hnswf_link_node(HnswfLinker *linker)
+{
+	HnswfNode nearest = linker->neighbors.n > 0
+							? hnswf_scored_node(linker->neighbors.items[0])
+							: HNSWF_NO_NODE;
+
+	for (int attempt = 1;; attempt++)
+	{
+		HnswfNode entry = linker->entry;
+		bool found = linker->neighbors.n > 0;
+		bool joined = hnswf_connect(linker);
+
+		hnswf_link_upper_layers(linker);
+		if ((joined == found && settle_entry(linker, entry, joined)) ||
+			attempt == MAX_ATTEMPTS)
+			break;
+
+		hnswf_store_refresh(linker->store);
+		hnswf_find_neighbors(linker, 0);
+	}
+	link_subgraphs(linker, nearest);
+}
+
+static Inserter *
+create_inserter(Relation index, MemoryContext context)
+{
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Inserter *inserter = palloc0(sizeof(Inserter));
+
+	inserter->row_context =
+		AllocSetContextCreate(context, "hnswf insert", ALLOCSET_DEFAULT_SIZES);
+	inserter->encoder = hnswf_row_encoder(hnswf_store_open(index));
+	MemoryContextSwitchTo(caller);
+	return inserter;
+}
+
+static HnswfLinker *
+get_linker(Inserter *inserter)
+{
+	HnswfStore *store = inserter->encoder->store;
+
+	if (inserter->codec != store->codec)
+	{
+		MemoryContext caller =
+			MemoryContextSwitchTo(GetMemoryChunkContext(inserter));
+
+		inserter->linker = hnswf_linker_create(store);
+		inserter->codec = store->codec;
+		MemoryContextSwitchTo(caller);
+	}
+	return inserter->linker;
+}
+
+static void
+insert_node(HnswfLinker *linker, const HnswfRow *row)
+{
+	hnswf_linker_take_code(linker, row->code);
+	hnswf_find_neighbors(linker, 0);
+	hnswf_test_point("insert-searched");
+
+	linker->node = hnswf_place_row(linker, row);
+	hnswf_test_point("insert-placed");
+
+	hnswf_link_node(linker);
+}
+
+bool
+hnswf_insert(Relation index, Datum *values, bool *isnull, ItemPointer tid,
+			 Relation heap, IndexUniqueCheck check_unique, bool unchanged,
+			 IndexInfo *info)
+{
+	Inserter *inserter = info->ii_AmCache;
+	HnswfRowEncoder *encoder;
+	MemoryContext caller;
+
+	if (inserter == NULL)
+		info->ii_AmCache = inserter = create_inserter(index, info->ii_Context);
+	encoder = inserter->encoder;
+	caller = MemoryContextSwitchTo(inserter->row_context);
+
+	hnswf_store_refresh(encoder->store);
+
+	hnswf_encode_row(encoder, tid, values, isnull);
+	if (encoder->row.code != NULL)
+		insert_node(get_linker(inserter), &encoder->row);
+	else
+		hnswf_add_chain_row(encoder->store, encoder->chain, &encoder->row);
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(inserter->row_context);
+	return false;
+}

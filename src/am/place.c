@@ -1,0 +1,226 @@
+/*
+ * place.c
+ *	  Choosing the cell for an inserted row.
+ *
+ * A row goes to the nearest cell with room, if that is near enough.  Otherwise
+ * it starts a cell around itself and its neighbors.  So an index that was
+ * created empty grows compact cells, with no training and no moving of rows.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "am/place.h"
+#include "search/cellorder.h"
+#include "store/directory.h"
+#include "store/meta.h"
+
+/* "Near enough" is among so many nearest, and so much worse than the best. */
+#define NEAREST_CELLS 12
+#define TOLERANCE 1.5F
+
+/* No cell is added while more than this share of them is under half full. */
+#define MAX_SPARSE_SHARE 0.25
+
+#define SEED_NEIGHBORS 24
+#define MIN_CAPACITY 16
+
+typedef struct Placement
+{
+	HnswfLinker *linker;
+	HnswfStore *store;
+	HnswfQuery *query; /* Euclidean, whatever the metric */
+	HnswfQueue cells;  /* ranked, with cell numbers for nodes */
+} Placement;
+
+int
+hnswf_capacity_for(const HnswfStore *store, int64 rows)
+{
+	return (int) Min(Max(rows, MIN_CAPACITY), store->meta.capacity);
+}
+
+static void
+nominate(Placement *placement, uint32 cell)
+{
+	hnswf_queue_append(
+		&placement->cells,
+		hnswf_scored(hnswf_rank_cell(placement->store, placement->query, cell),
+					 cell));
+}
+
+static bool
+has_room(HnswfStore *store, uint32 cell)
+{
+	return hnswf_cell_fill(store, cell) != HNSWF_CELL_FULL;
+}
+
+/* The best of the nominated cells that has room and is near enough, or 0. */
+static uint32
+elect(Placement *placement)
+{
+	HnswfQueue *cells = &placement->cells;
+	float best;
+
+	if (cells->n == 0)
+		return 0;
+	hnswf_heap_build(cells);
+	best = hnswf_scored_estimate(cells->items[0]);
+
+	for (int i = 0; i < NEAREST_CELLS && cells->n > 0; i++)
+	{
+		HnswfScored cell = hnswf_heap_pop(cells);
+
+		if (i > 0 && hnswf_scored_estimate(cell) > TOLERANCE * best)
+			break;
+		if (has_room(placement->store, hnswf_scored_node(cell)))
+			return hnswf_scored_node(cell);
+	}
+	return 0;
+}
+
+/* The search passed through the nearest cells, if its metric was Euclidean. */
+static uint32
+cell_from_search(Placement *placement)
+{
+	const HnswfNodeSet *visited = &placement->linker->beam->visited;
+
+	if (placement->store->meta.metric == HNSWF_INNER_PRODUCT)
+		return 0;
+	placement->cells.n = 0;
+	for (uint32 position = 1; position <= visited->n; position++)
+		nominate(placement, visited->cells[position]);
+	return elect(placement);
+}
+
+static HnswfCode *
+seed_centroid(Placement *placement, float *spread)
+{
+	const HnswfLinker *linker = placement->linker;
+	int n = Min(linker->neighbors.n, SEED_NEIGHBORS);
+	HnswfNode nodes[SEED_NEIGHBORS];
+
+	*spread = 0;
+	if (n == 0 || linker->copy != HNSWF_NO_NODE ||
+		placement->store->meta.metric == HNSWF_INNER_PRODUCT)
+		return linker->code;
+
+	for (int i = 0; i < n; i++)
+		nodes[i] = hnswf_scored_node(linker->neighbors.items[i]);
+	return hnswf_mean_of_nodes(placement->store, nodes, n, spread);
+}
+
+/* While the index is small, each new cell doubles its capacity. */
+static int
+next_capacity(const HnswfStore *store)
+{
+	int64 slots = 0;
+
+	for (uint32 cell = 1;
+		 cell <= store->meta.ncells && slots < store->meta.capacity; cell++)
+		slots += store->cells[cell].capacity;
+	return hnswf_capacity_for(store, slots);
+}
+
+/* Reseeds the empty cell, or adds one.  0 if someone else just added one. */
+static uint32
+start_cell(Placement *placement, uint32 empty)
+{
+	HnswfStore *store = placement->store;
+	uint32 known = store->meta.ncells;
+	uint32 cell = 0;
+	float spread;
+	HnswfCode *centroid = seed_centroid(placement, &spread);
+
+	if (empty != 0)
+	{
+		hnswf_set_centroid(store, empty, centroid, spread);
+		return empty;
+	}
+
+	hnswf_lock_growth(store);
+	if (store->meta.ncells == known)
+		cell = hnswf_add_cell(store, next_capacity(store), centroid, spread);
+	hnswf_unlock_growth(store);
+	return cell;
+}
+
+/* No near cell has room: start one, unless too much space is idle already. */
+static uint32
+cell_of_last_resort(Placement *placement, HnswfCellOrder *order)
+{
+	HnswfStore *store = placement->store;
+	uint32 sparse = 0;
+	uint32 any = 0;
+	uint32 cell;
+
+	for (cell = 1; cell <= store->meta.ncells; cell++)
+	{
+		HnswfCellFill fill = hnswf_cell_fill(store, cell);
+
+		if (fill == HNSWF_CELL_EMPTY)
+			return start_cell(placement, cell);
+		if (fill == HNSWF_CELL_SPARSE)
+		{
+			sparse++;
+			any = cell;
+		}
+	}
+	if (sparse <= MAX_SPARSE_SHARE * store->meta.ncells)
+		return start_cell(placement, 0);
+
+	for (uint32 i = 0; (cell = hnswf_nth_cell(order, i)) != 0; i++)
+		if (has_room(store, cell))
+			return cell;
+	return any;
+}
+
+static uint32
+cell_from_directory(Placement *placement)
+{
+	HnswfCellOrder *order =
+		hnswf_cell_order(placement->store, placement->query);
+	uint32 cell;
+
+	placement->cells.n = 0;
+	for (uint32 i = 0; i < NEAREST_CELLS && (cell = hnswf_nth_cell(order, i));
+		 i++)
+		nominate(placement, cell);
+	cell = elect(placement);
+	if (cell == 0)
+		cell = cell_of_last_resort(placement, order);
+	hnswf_cell_order_free(order);
+	return cell;
+}
+
+/* Often while the cell is young and its centroid uncertain, then seldom. */
+static bool
+centroid_is_due(int used, int capacity)
+{
+	return used == 8 || used == 16 || used % 32 == 0 || used == capacity;
+}
+
+HnswfNode
+hnswf_place_row(HnswfLinker *linker, const HnswfRow *row)
+{
+	HnswfStore *store = linker->store;
+	Placement placement = {linker, store, hnswf_query_create(store->codec)};
+
+	hnswf_query_set_code_euclidean(placement.query, row->code);
+	hnswf_queue_init(&placement.cells, 256);
+
+	/* Finding a cell full corrects its hint, so each round makes progress. */
+	for (uint32 cell = cell_from_search(&placement);;
+		 cell = cell_from_directory(&placement))
+	{
+		HnswfNode node;
+		int used;
+
+		CHECK_FOR_INTERRUPTS();
+		node = cell ? hnswf_add_row(store, cell, row, &used) : HNSWF_NO_NODE;
+		if (node == HNSWF_NO_NODE)
+			continue;
+		if (centroid_is_due(used, store->cells[cell].capacity))
+			hnswf_refresh_centroid(store, cell);
+		return node;
+	}
+}

@@ -1,0 +1,17 @@
+/*
+ * place.h
+ *	  Choosing the cell for an inserted row.
+ */
+#ifndef HNSWF_PLACE_H
+#define HNSWF_PLACE_H
+
+#include "graph/link.h"
+#include "store/roster.h"
+
+/* The linker has just searched layer 0 for the row.  Stores the row. */
+extern HnswfNode hnswf_place_row(HnswfLinker *linker, const HnswfRow *row);
+
+/* The capacity for a new cell that should hold about this many rows. */
+extern int hnswf_capacity_for(const HnswfStore *store, int64 rows);
+
+#endif

@@ -1,0 +1,100 @@
+/*
+ * row.c
+ *	  Turning a table's row into what the index stores.
+ */
+#include "postgres.h"
+
+#include "am/row.h"
+#include "store/meta.h"
+#include "store/page.h"
+
+HnswfKeySchema *
+hnswf_store_schema(HnswfStore *store)
+{
+	HnswfKeySchema *schema =
+		hnswf_key_schema(store->index, store->meta.signature_bytes);
+	uint8 widths[HNSWF_MAX_PLANES];
+	int nplanes = hnswf_key_planes(schema, widths);
+
+	if (nplanes != store->layout->nplanes ||
+		memcmp(widths, store->layout->plane_widths, nplanes) != 0)
+		hnswf_corrupted(store, HNSWF_META_BLOCK,
+						"describes keys that do not fit the index's columns");
+	return schema;
+}
+
+HnswfRowEncoder *
+hnswf_row_encoder(HnswfStore *store)
+{
+	HnswfRowEncoder *encoder = palloc0(sizeof(HnswfRowEncoder));
+
+	encoder->store = store;
+	encoder->column = hnswf_vector_column(store->index);
+	encoder->schema = hnswf_store_schema(store);
+	encoder->row.keys = encoder->keys;
+	return encoder;
+}
+
+const float *
+hnswf_read_vector(const HnswfStore *store, const HnswfVectorColumn *column,
+				  Datum value, int *dimensions)
+{
+	const float *vector = hnswf_vector_read(column->format, value, dimensions);
+	int expected =
+		store->meta.dimensions ? store->meta.dimensions : column->dimensions;
+
+	if (expected != 0)
+		hnswf_check_dimensions(store->index, expected, *dimensions);
+	return vector;
+}
+
+void
+hnswf_centre_index(HnswfStore *store, int dimensions, const double *sum,
+				   int count)
+{
+	float *centre = palloc(sizeof(float) * dimensions);
+
+	for (int i = 0; i < dimensions; i++)
+		centre[i] = (float) (sum[i] / Max(count, 1));
+	hnswf_set_dimensions(store, dimensions, centre);
+
+	/* Another process may have been first, with another length. */
+	hnswf_check_dimensions(store->index, store->meta.dimensions, dimensions);
+}
+
+static const HnswfCode *
+encode_vector(HnswfRowEncoder *encoder, Datum value)
+{
+	HnswfStore *store = encoder->store;
+	HnswfMetric metric = encoder->column.metric;
+	int dimensions;
+	const float *vector =
+		hnswf_read_vector(store, &encoder->column, value, &dimensions);
+	bool has_code = hnswf_vector_has_code(metric, dimensions, vector);
+	HnswfCode *code;
+
+	if (store->meta.dimensions == 0)
+	{
+		double *sum = palloc0(sizeof(double) * dimensions);
+
+		if (has_code)
+			hnswf_centre_add(metric, dimensions, vector, sum);
+		hnswf_centre_index(store, dimensions, sum, 1);
+	}
+	if (!has_code)
+		return NULL;
+
+	code = palloc(store->layout->code_size);
+	hnswf_encode(store->codec, vector, code);
+	return code;
+}
+
+void
+hnswf_encode_row(HnswfRowEncoder *encoder, ItemPointer tid, const Datum *values,
+				 const bool *isnull)
+{
+	encoder->row.tid = *tid;
+	encoder->row.code = isnull[0] ? NULL : encode_vector(encoder, values[0]);
+	encoder->chain = isnull[0] ? HNSWF_CHAIN_NULL : HNSWF_CHAIN_ZERO;
+	hnswf_key_encode(encoder->schema, values, isnull, encoder->keys);
+}

@@ -1,0 +1,45 @@
+/*
+ * row.h
+ *	  Turning a table's row into what the index stores.
+ */
+#ifndef HNSWF_ROW_H
+#define HNSWF_ROW_H
+
+#include "filter/key.h"
+#include "store/roster.h"
+#include "vector/input.h"
+
+typedef struct HnswfRowEncoder
+{
+	HnswfStore *store;
+	HnswfVectorColumn column;
+	HnswfKeySchema *schema;
+	uint64 keys[HNSWF_MAX_PLANES];
+
+	/* Both good until the next row. */
+	HnswfRow row;
+	HnswfChain chain; /* if the row has no code */
+} HnswfRowEncoder;
+
+/* Raises an error if the index's columns do not fit its pages. */
+extern HnswfKeySchema *hnswf_store_schema(HnswfStore *store);
+
+extern HnswfRowEncoder *hnswf_row_encoder(HnswfStore *store);
+
+/*
+ * Sets "row" and "chain", allocating in the current context.  The first vector
+ * of an index fixes its dimensions, and becomes its centre.
+ */
+extern void hnswf_encode_row(HnswfRowEncoder *encoder, ItemPointer tid,
+							 const Datum *values, const bool *isnull);
+
+/* Also checks the vector's length, as far as that is known. */
+extern const float *hnswf_read_vector(const HnswfStore *store,
+									  const HnswfVectorColumn *column,
+									  Datum value, int *dimensions);
+
+/* Fixes the dimensions, with the mean of "count" vectors as the centre. */
+extern void hnswf_centre_index(HnswfStore *store, int dimensions,
+							   const double *sum, int count);
+
+#endif

@@ -1,0 +1,382 @@
+/*
+ * scan.c
+ *	  Index scans.
+ *
+ * A scan returns the rows that have codes, reranked, and then lists those that
+ * have none.  With no ORDER BY, or with a query that is equally far from
+ * everything, it lists them all.  It holds no pin on the index between calls,
+ * which is safe under an MVCC snapshot: a TID that is recycled meanwhile can
+ * only lead to a row too new to see.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/relscan.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "utils/float.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "am/rerank.h"
+#include "am/row.h"
+#include "am/scan.h"
+#include "base/compat.h"
+#include "search/choose.h"
+
+/* What one rescan needs; it lives in its own context. */
+typedef struct Pass
+{
+	HnswfMatcher matcher;
+	HnswfSearch *search;
+	HnswfReranker *reranker; /* NULL if nothing is ranked */
+	bool ranking;
+
+	/* The rows that follow, in no order. */
+	HnswfCellWalk walk;
+	bool query_is_null;
+	int nlisted;
+	int64 returned_from_list;
+	ItemPointerData listed[HNSWF_MAX_SLOTS];
+
+	HnswfScanReport report;
+} Pass;
+
+typedef struct ScanState
+{
+	MemoryContext context;
+	MemoryContext pass_context;
+	const HnswfScanControl *control;
+	HnswfStore *store;
+
+	/* Made when first needed. */
+	HnswfKeySchema *schema;
+	HnswfHeapReader *reader;
+	Pass *pass;
+} ScanState;
+
+static const HnswfScanControl no_control = {.max_distance = NAN};
+
+static HnswfScanReport last_report;
+
+IndexScanDesc
+hnswf_beginscan(Relation index, int nkeys, int norderbys)
+{
+	IndexScanDesc scan = RelationGetIndexScan(index, nkeys, norderbys);
+	ScanState *state = palloc0(sizeof(ScanState));
+	MemoryContext caller;
+
+	state->context = AllocSetContextCreate(CurrentMemoryContext, "hnswf scan",
+										   ALLOCSET_DEFAULT_SIZES);
+	state->pass_context = AllocSetContextCreate(state->context, "hnswf search",
+												ALLOCSET_DEFAULT_SIZES);
+	state->control = &no_control;
+
+	caller = MemoryContextSwitchTo(state->context);
+	state->store = hnswf_store_create(index);
+	scan->xs_orderbyvals = palloc0(sizeof(Datum) * norderbys);
+	scan->xs_orderbynulls = palloc0(sizeof(bool) * norderbys);
+	MemoryContextSwitchTo(caller);
+
+	scan->opaque = state;
+	return scan;
+}
+
+static void
+end_pass(ScanState *state)
+{
+	if (state->pass != NULL && state->pass->reranker != NULL)
+		hnswf_reranker_end(state->pass->reranker);
+	state->pass = NULL;
+	MemoryContextReset(state->pass_context);
+}
+
+void
+hnswf_rescan(IndexScanDesc scan, ScanKey keys, int nkeys, ScanKey orderbys,
+			 int norderbys)
+{
+	end_pass(scan->opaque);
+	if (keys != NULL && scan->numberOfKeys > 0)
+		memcpy(scan->keyData, keys, sizeof(ScanKeyData) * scan->numberOfKeys);
+	if (orderbys != NULL && scan->numberOfOrderBys > 0)
+		memcpy(scan->orderByData, orderbys,
+			   sizeof(ScanKeyData) * scan->numberOfOrderBys);
+}
+
+void
+hnswf_endscan(IndexScanDesc scan)
+{
+	ScanState *state = scan->opaque;
+
+	end_pass(state);
+	if (state->reader != NULL)
+		hnswf_heap_reader_end(state->reader);
+	MemoryContextDelete(state->context);
+	pfree(state);
+}
+
+/* The parts of the index that the NULL tests on the vector leave. */
+static int
+parts_to_scan(IndexScanDesc scan)
+{
+	int nulls = HNSWF_WALK_CHAIN(HNSWF_CHAIN_NULL);
+	int parts = HNSWF_WALK_ALL;
+
+	for (ScanKey key = scan->keyData; key < scan->keyData + scan->numberOfKeys;
+		 key++)
+	{
+		if (key->sk_attno == 1 && (key->sk_flags & SK_SEARCHNULL))
+			parts &= nulls;
+		if (key->sk_attno == 1 && (key->sk_flags & SK_SEARCHNOTNULL))
+			parts &= ~nulls;
+	}
+	return parts;
+}
+
+static void
+compile_filter(IndexScanDesc scan, ScanState *state)
+{
+	const HnswfScanControl *control = state->control;
+	Pass *pass = state->pass;
+	HnswfFilter *filter = NULL;
+	double selectivity = control->accept_tid ? control->tid_selectivity : 1;
+
+	if (scan->numberOfKeys > 0)
+		filter = hnswf_filter_compile(state->schema, scan->keyData,
+									  scan->numberOfKeys);
+	pass->walk.parts =
+		filter && hnswf_filter_rejects_all(filter) ? 0 : parts_to_scan(scan);
+	if (filter != NULL && scan->numberOfOrderBys > 0)
+		selectivity *= hnswf_filter_selectivity(filter, scan->indexRelation);
+
+	pass->report.estimated_selectivity = selectivity;
+	pass->matcher = hnswf_matcher(state->store, filter);
+	pass->matcher.accept_tid = control->accept_tid;
+	pass->matcher.arg = control->arg;
+}
+
+static void
+start_ranking(ScanState *state, const float *vector)
+{
+	Pass *pass = state->pass;
+	HnswfQuery *query = hnswf_query_create(state->store->codec);
+	Size memory = (Size) work_mem * 1024;
+
+	hnswf_query_set_vector(query, vector);
+	pass->search = hnswf_search_create(
+		&pass->matcher, query, Max(pass->report.estimated_selectivity, 1e-9),
+		pass->report.approximate, memory - memory / 4);
+	pass->reranker = hnswf_reranker_create(pass->search, state->reader,
+										   state->control, memory / 4);
+	pass->ranking = true;
+	pass->walk.parts &= ~HNSWF_WALK_CODED;
+}
+
+static void
+start_ordering(IndexScanDesc scan, ScanState *state)
+{
+	HnswfStore *store = state->store;
+	HnswfVectorColumn column = hnswf_vector_column(scan->indexRelation);
+	ScanKey order = &scan->orderByData[0];
+	Pass *pass = state->pass;
+	const float *vector;
+	int dimensions;
+
+	if (scan->numberOfOrderBys > 1)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("index \"%s\" cannot order by more than one distance",
+					   RelationGetRelationName(scan->indexRelation)));
+
+	pass->report.index = RelationGetRelid(scan->indexRelation);
+	pass->report.strategy = pass->report.final_strategy = HNSWF_EXACT;
+	pass->report.approximate =
+		state->control->approximate && hnswf_may_approximate();
+	pass->query_is_null = order->sk_flags & SK_ISNULL;
+	if (pass->query_is_null)
+		return;
+
+	vector = hnswf_read_vector(store, &column, order->sk_argument, &dimensions);
+	if ((pass->walk.parts & HNSWF_WALK_CODED) && store->meta.ncells > 0 &&
+		hnswf_vector_has_code(column.metric, dimensions, vector))
+		start_ranking(state, vector);
+
+	/* Neither NaN nor NULL is within any limit. */
+	if (!isnan(state->control->max_distance))
+		pass->walk.parts = 0;
+}
+
+/* A scan that needs no columns is planned as index-only, and wants a tuple. */
+static void
+supply_empty_tuple(IndexScanDesc scan)
+{
+	Datum values[INDEX_MAX_KEYS] = {0};
+	bool isnull[INDEX_MAX_KEYS];
+
+	memset(isnull, true, sizeof(isnull));
+	scan->xs_itupdesc = RelationGetDescr(scan->indexRelation);
+	scan->xs_itup = index_form_tuple(scan->xs_itupdesc, values, isnull);
+}
+
+/* The table and the snapshot are not yet set when a scan begins. */
+static void
+prepare_scan(IndexScanDesc scan, ScanState *state)
+{
+	if (!IsMVCCSnapshot(scan->xs_snapshot))
+		elog(ERROR, "hnswf scans need an MVCC snapshot");
+
+	if (state->schema == NULL && scan->numberOfKeys > 0)
+		state->schema = hnswf_store_schema(state->store);
+	if (state->reader == NULL)
+		state->reader = hnswf_heap_reader_create(scan);
+	if (scan->xs_want_itup && scan->xs_itup == NULL)
+		supply_empty_tuple(scan);
+}
+
+static void
+start_pass(IndexScanDesc scan, ScanState *state)
+{
+	MemoryContext caller = MemoryContextSwitchTo(state->context);
+
+	pgstat_count_index_scan(scan->indexRelation);
+	hnswf_count_index_search(scan);
+	hnswf_store_refresh(state->store);
+	state->store->work = (HnswfWork){0};
+	prepare_scan(scan, state);
+
+	MemoryContextSwitchTo(state->pass_context);
+	state->pass = palloc0(sizeof(Pass));
+	compile_filter(scan, state);
+	if (scan->numberOfOrderBys > 0)
+		start_ordering(scan, state);
+	MemoryContextSwitchTo(caller);
+}
+
+static bool
+list_next_cell(ScanState *state)
+{
+	Pass *pass = state->pass;
+	uint8 slots[HNSWF_MAX_SLOTS];
+	HnswfSlotMask mask;
+	HnswfRoster roster;
+
+	if (!hnswf_next_cell(state->store, &pass->walk))
+		return false;
+
+	pass->matcher.locked = true;
+	mask = hnswf_match_slots(&pass->matcher, pass->walk.cell, pass->walk.first);
+	if (hnswf_mask_is_empty(&mask))
+		return true;
+
+	hnswf_read_roster(state->store, pass->walk.first, &roster);
+	hnswf_mask_intersect(&mask, &roster.states.live);
+	pass->nlisted = hnswf_mask_slots(&mask, slots);
+	for (int i = 0; i < pass->nlisted; i++)
+		pass->listed[pass->nlisted - 1 - i] = roster.tids[slots[i]];
+	return true;
+}
+
+/*
+ * An index-only scan may skip the heap, and we hold no pin to keep VACUUM from
+ * making a dead row's page all-visible.  So for it we check visibility here.
+ */
+static bool
+next_listed(IndexScanDesc scan, ScanState *state)
+{
+	Pass *pass = state->pass;
+
+	do
+	{
+		while (pass->nlisted == 0)
+			if (!list_next_cell(state))
+				return false;
+		scan->xs_heaptid = pass->listed[--pass->nlisted];
+	} while (scan->xs_want_itup &&
+			 !hnswf_row_is_visible(state->reader, scan->xs_heaptid));
+
+	pass->returned_from_list++;
+	return true;
+}
+
+static bool
+next_ordered(IndexScanDesc scan, ScanState *state)
+{
+	Pass *pass = state->pass;
+	IndexOrderByDistance distance = {NAN, false};
+	Oid type = FLOAT8OID;
+
+	pass->ranking =
+		pass->ranking &&
+		hnswf_rerank_next(pass->reranker, &scan->xs_heaptid, &distance.value);
+	if (!pass->ranking)
+	{
+		if (!next_listed(scan, state))
+			return false;
+		distance.isnull =
+			pass->query_is_null ||
+			(pass->walk.cell == 0 && pass->walk.chain == HNSWF_CHAIN_NULL);
+	}
+	index_store_float8_orderby_distances(scan, &type, &distance, false);
+	return true;
+}
+
+static void
+update_report(const ScanState *state)
+{
+	Pass *pass = state->pass;
+	HnswfScanReport *report = &pass->report;
+
+	report->keys_tested = pass->matcher.tested;
+	report->keys_passed = pass->matcher.passed;
+	report->distances = state->store->work.distances;
+	report->lists = state->store->work.lists;
+	report->cells = state->store->work.cells;
+	report->heap_fetches = pass->returned_from_list;
+	if (pass->reranker != NULL)
+	{
+		report->strategy = hnswf_search_first_strategy(pass->search);
+		report->final_strategy = hnswf_search_strategy(pass->search);
+		report->heap_fetches += hnswf_rerank_fetches(pass->reranker);
+	}
+	last_report = *report;
+}
+
+bool
+hnswf_gettuple(IndexScanDesc scan, ScanDirection direction)
+{
+	ScanState *state = scan->opaque;
+	bool found;
+
+	if (state->pass == NULL)
+		start_pass(scan, state);
+
+	/* Keys are lossy, and may have been peeked at. */
+	scan->xs_recheck = true;
+	if (scan->numberOfOrderBys == 0)
+		return next_listed(scan, state);
+
+	found = next_ordered(scan, state);
+	update_report(state);
+	return found;
+}
+
+void
+hnswf_scan_set_control(IndexScanDesc scan, const HnswfScanControl *control)
+{
+	((ScanState *) scan->opaque)->control = control;
+}
+
+const HnswfScanReport *
+hnswf_scan_report(IndexScanDesc scan)
+{
+	const ScanState *state = scan->opaque;
+
+	return state->pass ? &state->pass->report : NULL;
+}
+
+const HnswfScanReport *
+hnswf_last_scan_report(void)
+{
+	return OidIsValid(last_report.index) ? &last_report : NULL;
+}

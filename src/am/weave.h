@@ -1,0 +1,25 @@
+/*
+ * weave.h
+ *	  Linking all the nodes of a new index, as jobs that processes can share.
+ */
+#ifndef HNSWF_WEAVE_H
+#define HNSWF_WEAVE_H
+
+#include "port/atomics.h"
+
+#include "store/store.h"
+
+/* May live in shared memory. */
+typedef struct HnswfWeave
+{
+	pg_atomic_uint32 next_job;
+	pg_atomic_uint64 linked;
+} HnswfWeave;
+
+/* Also sets the entry point, which then stays as it is. */
+extern void hnswf_weave_init(HnswfWeave *weave, HnswfStore *store);
+
+/* Does jobs until none is left to start. */
+extern void hnswf_weave(HnswfWeave *weave, HnswfStore *store);
+
+#endif
