@@ -57,7 +57,7 @@ sub interrupt
 	return 0 if $status == 0;
 	if ($action eq 'error')
 	{
-		die "not the injected error: $error" unless $error =~ /test point/;
+		die "not the injected error: $error" unless $error =~ /injected error/;
 	}
 	else
 	{
