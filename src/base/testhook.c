@@ -8,6 +8,7 @@
 
 #ifdef HNSWF_TEST_HOOKS
 
+#include <limits.h>
 #include <signal.h>
 
 #include "access/xlog.h"
