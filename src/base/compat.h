@@ -140,4 +140,13 @@ hnswf_bitmap_next(HnswfBitmapIterator *iterator, BlockNumber *block,
 #define hnswf_vacuum_delay_point() vacuum_delay_point()
 #endif
 
+/* Privileges */
+
+#if PG_VERSION_NUM >= 160000
+#define hnswf_owns_relation(relation, role)                                    \
+	object_ownercheck(RelationRelationId, relation, role)
+#else
+#define hnswf_owns_relation(relation, role) pg_class_ownercheck(relation, role)
+#endif
+
 #endif
