@@ -1,0 +1,110 @@
+/*
+ * info.c
+ *	  hnswf_info(): an index's parameters, and how full it is.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "funcapi.h"
+
+#include "inspect/open.h"
+#include "store/roster.h"
+
+enum
+{
+	COLUMN_FORMAT_VERSION,
+	COLUMN_DIMENSIONS,
+	COLUMN_BITS,
+	COLUMN_M,
+	COLUMN_LINKED_COLUMNS,
+	COLUMN_CELLS,
+	COLUMN_LIVE_ROWS,
+	COLUMN_UNRANKED_ROWS,
+	COLUMN_DEAD_ROWS,
+	COLUMN_FREE_SLOTS,
+	COLUMN_CALIBRATED,
+	COLUMN_CALIBRATED_ROWS,
+	COLUMNS
+};
+
+typedef struct SlotCounts
+{
+	int64 total;
+	int64 live;
+	int64 unranked; /* of the live ones, those in chains */
+	int64 dead;
+} SlotCounts;
+
+static SlotCounts
+count_slots(HnswfStore *store)
+{
+	HnswfCellWalk walk = {HNSWF_WALK_ALL};
+	SlotCounts counts = {0};
+
+	while (hnswf_next_cell(store, &walk))
+	{
+		HnswfSlotStates states = hnswf_read_states(store, walk.first);
+
+		counts.total += walk.capacity;
+		counts.live += hnswf_mask_count(&states.live);
+		counts.dead += hnswf_mask_count(&states.dead);
+		if (walk.cell == 0)
+			counts.unranked += hnswf_mask_count(&states.live);
+	}
+	return counts;
+}
+
+/* A build notes the size even of an index that is too small to measure. */
+static bool
+is_calibrated(const HnswfCalibration *calibration)
+{
+	for (int strategy = 0; strategy < HNSWF_CURVE_STRATEGIES; strategy++)
+		if (calibration->curves[strategy][0].sample_effort > 0)
+			return true;
+	return false;
+}
+
+static HeapTuple
+describe(HnswfStore *store, TupleDesc description)
+{
+	const HnswfMeta *meta = &store->meta;
+	SlotCounts slots = count_slots(store);
+	bool calibrated = is_calibrated(&meta->calibration);
+	Datum values[COLUMNS] = {
+		[COLUMN_FORMAT_VERSION] = Int32GetDatum(meta->version),
+		[COLUMN_DIMENSIONS] = Int32GetDatum(meta->dimensions),
+		[COLUMN_BITS] = Int32GetDatum(meta->bits),
+		[COLUMN_M] = Int32GetDatum(meta->m),
+		[COLUMN_LINKED_COLUMNS] = Int32GetDatum(meta->nlinked),
+		[COLUMN_CELLS] = Int32GetDatum(meta->ncells),
+		[COLUMN_LIVE_ROWS] = Int64GetDatum(slots.live),
+		[COLUMN_UNRANKED_ROWS] = Int64GetDatum(slots.unranked),
+		[COLUMN_DEAD_ROWS] = Int64GetDatum(slots.dead),
+		[COLUMN_FREE_SLOTS] =
+			Int64GetDatum(slots.total - slots.live - slots.dead),
+		[COLUMN_CALIBRATED] = BoolGetDatum(calibrated),
+		[COLUMN_CALIBRATED_ROWS] =
+			Int64GetDatum((int64) meta->calibration.rows)};
+	bool nulls[COLUMNS] = {[COLUMN_DIMENSIONS] = meta->dimensions == 0,
+						   [COLUMN_BITS] = meta->bits == 0,
+						   [COLUMN_CALIBRATED_ROWS] = !calibrated};
+
+	return heap_form_tuple(description, values, nulls);
+}
+
+PG_FUNCTION_INFO_V1(hnswf_info);
+
+Datum
+hnswf_info(PG_FUNCTION_ARGS)
+{
+	HnswfInspected inspected = hnswf_inspect_open(PG_GETARG_OID(0));
+	TupleDesc description;
+	HeapTuple row;
+
+	if (get_call_result_type(fcinfo, NULL, &description) != TYPEFUNC_COMPOSITE)
+		elog(ERROR, "return type must be a row type");
+
+	row = describe(hnswf_store_open(inspected.index), description);
+	hnswf_inspect_close(inspected);
+	return HeapTupleGetDatum(row);
+}

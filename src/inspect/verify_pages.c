@@ -1,0 +1,129 @@
+/*
+ * verify_pages.c
+ *	  Checking that each block is what the pointers to it take it for.
+ *
+ * A block that nothing points to is no damage: a crash or an error while a
+ * chain grows leaves one.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "inspect/verify.h"
+#include "store/page.h"
+
+typedef struct Survey
+{
+	HnswfStore *store;
+	uint8 *claimed; /* a bit for each block */
+} Survey;
+
+/* Replay and full-page images would lose whatever else lay beyond pd_lower. */
+static bool
+ends_in_zeros(Page page)
+{
+	static const char zeros[BLCKSZ] = {0};
+	Size lower = ((PageHeader) page)->pd_lower;
+
+	return lower <= BLCKSZ && memcmp(page + lower, zeros, BLCKSZ - lower) == 0;
+}
+
+static void
+claim(Survey *survey, BlockNumber first, int count, HnswfPageKind kind)
+{
+	HnswfStore *store = survey->store;
+
+	for (int i = 0; i < count; i++)
+	{
+		BlockNumber block = first + i;
+		uint8 bit = 1 << block % BITS_PER_BYTE;
+		Buffer buffer = hnswf_lock_page(store, block, kind, BUFFER_LOCK_SHARE);
+
+		if (!ends_in_zeros(BufferGetPage(buffer)))
+			hnswf_corrupted(store, block, "has data in its unused space");
+		UnlockReleaseBuffer(buffer);
+
+		if (survey->claimed[block / BITS_PER_BYTE] & bit)
+			hnswf_corrupted(store, block, "has two uses");
+		survey->claimed[block / BITS_PER_BYTE] |= bit;
+		CHECK_FOR_INTERRUPTS();
+	}
+}
+
+static void
+claim_centre_and_directory(Survey *survey)
+{
+	const HnswfStore *store = survey->store;
+	const HnswfMeta *meta = &store->meta;
+	uint32 per_page = store->layout->entries_per_page;
+	int centre_size = meta->dimensions * (int) sizeof(float);
+
+	claim(survey, meta->centre,
+		  (centre_size + HNSWF_CONTENTS_SIZE - 1) / HNSWF_CONTENTS_SIZE,
+		  HNSWF_PAGE_CENTRE);
+
+	/* The first page is there before any cell. */
+	claim(survey, meta->directory, 1, HNSWF_PAGE_DIRECTORY);
+	for (uint32 page = 1; page * per_page < meta->ncells; page++)
+		claim(survey, store->directory[page], 1, HNSWF_PAGE_DIRECTORY);
+}
+
+static void
+claim_cell(Survey *survey, HnswfCell cell)
+{
+	const HnswfLayout *layout = survey->store->layout;
+
+	claim(survey, cell.first, layout->key_pages, HNSWF_PAGE_KEYS);
+	claim(survey, cell.first + layout->key_pages,
+		  cell.links - layout->key_pages, HNSWF_PAGE_CODES);
+	claim(survey, cell.first + cell.links,
+		  hnswf_cell_pages(layout, cell.capacity) - cell.links,
+		  HNSWF_PAGE_LINKS);
+}
+
+/* A walk stops quietly at a cell too new for its store, so look again. */
+static void
+check_chain_end(HnswfStore *store, BlockNumber last, BlockNumber next)
+{
+	if (next != 0 && next >= hnswf_store_open(store->index)->meta.next_block)
+		hnswf_corrupted(store, last, "points beyond the end of the index");
+}
+
+static void
+claim_chain(Survey *survey, HnswfChain chain)
+{
+	HnswfStore *store = survey->store;
+	BlockNumber open = store->meta.chain_open[chain];
+	BlockNumber next = store->meta.chain_head[chain];
+	BlockNumber last = HNSWF_META_BLOCK;
+	bool open_is_member = open == 0;
+
+	while (next != 0 && next < store->meta.next_block)
+	{
+		last = next;
+		claim(survey, last, store->layout->key_pages, HNSWF_PAGE_KEYS);
+		open_is_member |= last == open;
+		next = hnswf_next_block(store, last, HNSWF_PAGE_KEYS);
+	}
+	check_chain_end(store, last, next);
+
+	if (!open_is_member)
+		hnswf_corrupted(store, HNSWF_META_BLOCK,
+						"sends inserts to a cell that is not in their chain");
+}
+
+void
+hnswf_verify_pages(HnswfStore *store)
+{
+	Survey survey = {store,
+					 palloc0(store->meta.next_block / BITS_PER_BYTE + 1)};
+
+	claim(&survey, HNSWF_META_BLOCK, 1, HNSWF_PAGE_META);
+	if (store->meta.dimensions != 0)
+		claim_centre_and_directory(&survey);
+	for (uint32 cell = 1; cell <= store->meta.ncells; cell++)
+		claim_cell(&survey, store->cells[cell]);
+	for (HnswfChain chain = 0; chain < HNSWF_NCHAINS; chain++)
+		claim_chain(&survey, chain);
+	pfree(survey.claimed);
+}

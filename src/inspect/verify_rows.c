@@ -1,0 +1,339 @@
+/*
+ * verify_rows.c
+ *	  Checking the live slots against each other, and against the table.
+ *
+ * Slots and the table's rows go into one sort by TID, each with hashes of its
+ * keys and code.  Then duplicates are adjacent, and a row follows its slot.
+ *
+ * A slot is read page by page, and may be freed and reused meanwhile.  But not
+ * the slot of a row that the snapshot sees, and only those are compared.
+ */
+#include "postgres.h"
+
+#include "access/tableam.h"
+#include "catalog/index.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/tuplesort.h"
+
+#include "am/row.h"
+#include "inspect/verify.h"
+#include "store/codes.h"
+
+/* A slot, or a row of the table. */
+typedef struct Entry
+{
+	ItemPointerData tid;
+	uint16 slot;
+	BlockNumber first; /* of the slot's cell; InvalidBlockNumber for a row */
+	uint32 keys_hash;
+	uint32 code_hash; /* without a code, the chain */
+} Entry;
+
+typedef struct Ledger
+{
+	HnswfStore *store;
+	Relation heap;
+	BlockNumber heap_blocks;
+
+	/* Only if the table is to be read. */
+	HnswfRowEncoder *encoder;
+
+	MemoryContext row_context;
+	Tuplesortstate *sort;
+	TupleTableSlot *input;
+	TupleTableSlot *output;
+} Ledger;
+
+static bool
+is_slot(const Entry *entry)
+{
+	return entry->first != InvalidBlockNumber;
+}
+
+static char *
+tid_text(ItemPointerData tid)
+{
+	return psprintf("(%u,%u)", ItemPointerGetBlockNumberNoCheck(&tid),
+					ItemPointerGetOffsetNumberNoCheck(&tid));
+}
+
+static void
+report_slot(const Ledger *ledger, const Entry *entry, const char *problem)
+{
+	hnswf_corrupted(ledger->store, entry->first,
+					psprintf("has TID %s in slot %u, %s", tid_text(entry->tid),
+							 entry->slot, problem));
+}
+
+static void
+report_missing(const Ledger *ledger, ItemPointerData tid)
+{
+	ereport(ERROR, errcode(ERRCODE_INDEX_CORRUPTED),
+			errmsg("index \"%s\" is corrupted",
+				   RelationGetRelationName(ledger->store->index)),
+			errdetail("Row %s of table \"%s\" has no live slot.", tid_text(tid),
+					  RelationGetRelationName(ledger->heap)),
+			errhint("Please REINDEX it."));
+}
+
+static void
+begin_sort(Ledger *ledger)
+{
+	TupleDesc description = CreateTemplateTupleDesc(2);
+	AttrNumber attno = 1;
+	Oid less = Int8LessOperator;
+	Oid collation = InvalidOid;
+	bool nulls_first = false;
+
+	TupleDescInitEntry(description, 1, "position", INT8OID, -1, 0);
+	TupleDescInitEntry(description, 2, "entry", BYTEAOID, -1, 0);
+	ledger->input = MakeSingleTupleTableSlot(description, &TTSOpsVirtual);
+	ledger->output = MakeSingleTupleTableSlot(description, &TTSOpsMinimalTuple);
+	ledger->sort = tuplesort_begin_heap(
+		description, 1, &attno, &less, &collation, &nulls_first,
+		maintenance_work_mem, NULL, TUPLESORT_NONE);
+}
+
+static void
+put_entry(Ledger *ledger, Entry entry)
+{
+	TupleTableSlot *slot = ExecClearTuple(ledger->input);
+	text *value = cstring_to_text_with_len((char *) &entry, sizeof(entry));
+
+	slot->tts_values[0] =
+		Int64GetDatum(itemptr_encode(&entry.tid) << 1 | !is_slot(&entry));
+	slot->tts_values[1] = PointerGetDatum(value);
+	slot->tts_isnull[0] = slot->tts_isnull[1] = false;
+	tuplesort_puttupleslot(ledger->sort, ExecStoreVirtualTuple(slot));
+	pfree(value);
+}
+
+static bool
+get_entry(Ledger *ledger, Entry *entry)
+{
+	bool isnull;
+
+	CHECK_FOR_INTERRUPTS();
+	if (!tuplesort_gettupleslot(ledger->sort, true, false, ledger->output,
+								NULL))
+		return false;
+	memcpy(
+		entry,
+		VARDATA_ANY(DatumGetPointer(slot_getattr(ledger->output, 2, &isnull))),
+		sizeof(*entry));
+	return true;
+}
+
+/* A plane keeps only the low bytes of a key. */
+static uint32
+hash_key(uint32 hash, uint64 key, int width)
+{
+	key <<= (sizeof(key) - width) * BITS_PER_BYTE;
+	return (uint32) hash_bytes_extended((const unsigned char *) &key,
+										sizeof(key), hash);
+}
+
+static uint32
+hash_code(const HnswfStore *store, const HnswfCode *code)
+{
+	return hash_bytes((const unsigned char *) code, store->layout->code_size);
+}
+
+static void
+hash_slots(HnswfStore *store, const HnswfCellWalk *at, Entry *entries, int n)
+{
+	const HnswfLayout *layout = store->layout;
+
+	for (int plane = 0; plane < layout->nplanes; plane++)
+	{
+		int width = layout->plane_widths[plane];
+		const void *keys = hnswf_read_scratch(
+			store, hnswf_plane_place(layout, at->first, plane),
+			width * HNSWF_MAX_SLOTS);
+
+		for (int i = 0; i < n; i++)
+			entries[i].keys_hash =
+				hash_key(entries[i].keys_hash,
+						 hnswf_plane_key(keys, width, entries[i].slot), width);
+	}
+
+	for (int i = 0; i < n; i++)
+	{
+		HnswfCode *code = (HnswfCode *) store->scratch;
+
+		if (at->cell != 0)
+			hnswf_read_code(store, hnswf_node(at->cell, entries[i].slot), code);
+		entries[i].code_hash = at->cell ? hash_code(store, code) : at->chain;
+	}
+}
+
+/* Our lock keeps the table from shrinking, but it may have grown. */
+static void
+check_tid(Ledger *ledger, Entry *entry)
+{
+	BlockNumber block = ItemPointerGetBlockNumberNoCheck(&entry->tid);
+
+	if (!OffsetNumberIsValid(ItemPointerGetOffsetNumberNoCheck(&entry->tid)))
+		report_slot(ledger, entry, "which is invalid");
+
+	/* Other kinds of table may number their rows as they like. */
+	if (ledger->heap->rd_tableam != GetHeapamTableAmRoutine())
+		return;
+	if (block >= ledger->heap_blocks)
+		ledger->heap_blocks = RelationGetNumberOfBlocks(ledger->heap);
+	if (block >= ledger->heap_blocks)
+		report_slot(ledger, entry, "which is beyond the end of the table");
+}
+
+static void
+enter_cell(Ledger *ledger, const HnswfCellWalk *at)
+{
+	Entry entries[HNSWF_MAX_SLOTS];
+	uint8 slots[HNSWF_MAX_SLOTS];
+	HnswfRoster roster;
+	int n;
+
+	hnswf_read_roster(ledger->store, at->first, &roster);
+	n = hnswf_mask_slots(&roster.states.live, slots);
+	for (int i = 0; i < n; i++)
+	{
+		entries[i] = (Entry){roster.tids[slots[i]], slots[i], at->first};
+		check_tid(ledger, &entries[i]);
+	}
+
+	if (ledger->encoder != NULL)
+		hash_slots(ledger->store, at, entries, n);
+	for (int i = 0; i < n; i++)
+		put_entry(ledger, entries[i]);
+}
+
+static void
+enter_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
+		  bool alive, void *state)
+{
+	Ledger *ledger = state;
+	HnswfStore *store = ledger->store;
+	HnswfRowEncoder *encoder = ledger->encoder;
+	MemoryContext caller = MemoryContextSwitchTo(ledger->row_context);
+	Entry entry = {.tid = *tid, .first = InvalidBlockNumber};
+
+	/* To encode an index's first vector is to write its centre. */
+	if (!isnull[0] && store->meta.dimensions == 0)
+		report_missing(ledger, *tid);
+
+	hnswf_encode_row(encoder, tid, values, isnull);
+	for (int plane = 0; plane < store->layout->nplanes; plane++)
+		entry.keys_hash = hash_key(entry.keys_hash, encoder->keys[plane],
+								   store->layout->plane_widths[plane]);
+	entry.code_hash = encoder->row.code ? hash_code(store, encoder->row.code)
+										: encoder->chain;
+	put_entry(ledger, entry);
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(ledger->row_context);
+}
+
+/* Like a concurrent build, this gives each row the TID of its HOT chain. */
+static void
+enter_table(Ledger *ledger, Snapshot snapshot)
+{
+	Relation index = ledger->store->index;
+	IndexInfo *info = BuildIndexInfo(index);
+
+	info->ii_Concurrent = true;
+	ledger->row_context = AllocSetContextCreate(
+		CurrentMemoryContext, "hnswf row", ALLOCSET_DEFAULT_SIZES);
+	table_index_build_scan(
+		ledger->heap, index, info, true, false, enter_row, ledger,
+		table_beginscan_strat(ledger->heap, snapshot, 0, NULL, true, true));
+}
+
+static bool
+still_holds(Buffer buffer, Entry *entry)
+{
+	const HnswfRoster *roster = hnswf_page_contents(buffer);
+	ItemPointerData tid = roster->tids[entry->slot];
+
+	return hnswf_mask_test(&roster->states.live, entry->slot) &&
+		   memcmp(&tid, &entry->tid, sizeof(tid)) == 0;
+}
+
+/*
+ * Between our visits to two cells, VACUUM may have freed a TID and an insert
+ * reused it, so look at both at once.  Nobody else waits for a cell's lock
+ * while holding another, and verifiers take them in the order of their blocks.
+ */
+static void
+check_duplicate(Ledger *ledger, Entry *a, Entry *b)
+{
+	Entry *low = a->first <= b->first ? a : b;
+	Entry *high = low == a ? b : a;
+	Buffer low_buffer = hnswf_lock_page(ledger->store, low->first,
+										HNSWF_PAGE_KEYS, BUFFER_LOCK_SHARE);
+	Buffer high_buffer =
+		high->first == low->first
+			? low_buffer
+			: hnswf_lock_page(ledger->store, high->first, HNSWF_PAGE_KEYS,
+							  BUFFER_LOCK_SHARE);
+
+	if (still_holds(low_buffer, low) && still_holds(high_buffer, high))
+		report_slot(
+			ledger, high,
+			psprintf("as block %u has in slot %u", low->first, low->slot));
+
+	if (high_buffer != low_buffer)
+		UnlockReleaseBuffer(high_buffer);
+	UnlockReleaseBuffer(low_buffer);
+}
+
+static void
+compare_entries(Ledger *ledger)
+{
+	Entry slot = {.first = InvalidBlockNumber}; /* the last one seen */
+	Entry entry;
+
+	tuplesort_performsort(ledger->sort);
+	while (get_entry(ledger, &entry))
+	{
+		bool same = is_slot(&slot) && ItemPointerEquals(&slot.tid, &entry.tid);
+
+		if (is_slot(&entry))
+		{
+			if (same)
+				check_duplicate(ledger, &slot, &entry);
+			slot = entry;
+		}
+		else if (!same)
+			report_missing(ledger, entry.tid);
+		else if (entry.keys_hash != slot.keys_hash)
+			report_slot(ledger, &slot, "with keys that are not the row's");
+		else if (entry.code_hash != slot.code_hash)
+			report_slot(ledger, &slot, "with a vector that is not the row's");
+	}
+}
+
+void
+hnswf_verify_rows(HnswfStore *store, Relation heap, Snapshot snapshot)
+{
+	Ledger ledger = {store, heap};
+	HnswfCellWalk walk = {HNSWF_WALK_ALL};
+
+	begin_sort(&ledger);
+	if (snapshot != InvalidSnapshot)
+		ledger.encoder = hnswf_row_encoder(store);
+
+	while (hnswf_next_cell(store, &walk))
+		enter_cell(&ledger, &walk);
+	if (snapshot != InvalidSnapshot)
+		enter_table(&ledger, snapshot);
+	compare_entries(&ledger);
+
+	ExecDropSingleTupleTableSlot(ledger.input);
+	ExecDropSingleTupleTableSlot(ledger.output);
+	tuplesort_end(ledger.sort);
+}
