@@ -13,19 +13,19 @@ CALL search_badly();
 
 SET plan_cache_mode = force_generic_plan;
 PREPARE page (real[], bigint, bigint) AS
-SELECT id, v <-> $1 AS d FROM items ORDER BY d LIMIT $2 OFFSET $3;
+SELECT id, v <-> $1 AS d FROM items WHERE tenant = 3 ORDER BY d LIMIT $2 OFFSET $3;
 SELECT matches(shape('EXECUTE page (point_at(0), 30, 0)'), 'hnswf approximate');
 SELECT is(exact_answer('EXECUTE page (point_at(0), 30, 0)'),
-          true_answer(:'near' || ' ORDER BY d LIMIT 30'),
+          true_answer(:'near' || ' WHERE tenant = 3 ORDER BY d LIMIT 30'),
           'a cached plan obeys hnswf.target_recall');
 SELECT is(answer('EXECUTE page (point_at(0), NULL, 30)'),
-          true_answer(:'near' || ' ORDER BY d OFFSET 30'),
+          true_answer(:'near' || ' WHERE tenant = 3 ORDER BY d OFFSET 30'),
           'a NULL limit skips the truly nearest rows');
 SELECT is(cardinality(answer('EXECUTE page (NULL, 30, 0)')), 30,
           'a NULL vector gives rows all the same');
 
-PREPARE stream AS :near ORDER BY d;
-SELECT is(answer('EXECUTE stream'), true_answer(:'near' || ' ORDER BY d'), 'no limit is exact');
+PREPARE stream AS :near WHERE tenant = 3 ORDER BY d;
+SELECT is(answer('EXECUTE stream'), true_answer(:'near' || ' WHERE tenant = 3 ORDER BY d'), 'no limit is exact');
 SET hnswf.approximate_cursors = on;
 SELECT ok(is_sorted(answer('EXECUTE stream')), 'an approximate cursor is sorted');
 SELECT ok(approximate, 'a cached plan obeys hnswf.approximate_cursors') FROM hnswf_last_scan();
