@@ -7,6 +7,7 @@
 #include "access/relscan.h"
 #include "access/tableam.h"
 #include "executor/executor.h"
+#include "storage/bufmgr.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
@@ -18,6 +19,7 @@ struct HnswfHeapReader
 	IndexFetchTableData *fetch;
 	TupleTableSlot *slot;
 	ExprContext *econtext;
+	BlockNumber nblocks;
 
 	/* The vector is one or the other. */
 	AttrNumber attno;
@@ -36,6 +38,9 @@ hnswf_heap_reader_create(IndexScanDesc scan)
 	reader->econtext = CreateStandaloneExprContext();
 	reader->econtext->ecxt_scantuple = reader->slot;
 
+	/* Starting from the statistics spares most scans a system call. */
+	reader->nblocks = Max(scan->heapRelation->rd_rel->relpages, 0);
+
 	reader->attno = index->rd_index->indkey.values[0];
 	if (reader->attno == InvalidAttrNumber)
 		reader->expression =
@@ -51,12 +56,45 @@ hnswf_heap_reader_end(HnswfHeapReader *reader)
 	table_index_fetch_end(reader->fetch);
 }
 
+bool
+hnswf_tid_is_possible(Relation heap, ItemPointerData tid, BlockNumber *nblocks)
+{
+	BlockNumber block = ItemPointerGetBlockNumberNoCheck(&tid);
+
+	if (!OffsetNumberIsValid(ItemPointerGetOffsetNumberNoCheck(&tid)))
+		return false;
+
+	/* Other kinds of table may number their rows as they like. */
+	if (block < *nblocks || heap->rd_tableam != GetHeapamTableAmRoutine())
+		return true;
+	*nblocks = RelationGetNumberOfBlocks(heap);
+	return block < *nblocks;
+}
+
+/* The table cannot shrink while we hold a lock on it. */
+void
+hnswf_check_tid(HnswfHeapReader *reader, ItemPointerData tid)
+{
+	IndexScanDesc scan = reader->scan;
+
+	if (!hnswf_tid_is_possible(scan->heapRelation, tid, &reader->nblocks))
+		ereport(ERROR, errcode(ERRCODE_INDEX_CORRUPTED),
+				errmsg("index \"%s\" is corrupted",
+					   RelationGetRelationName(scan->indexRelation)),
+				errdetail("It has TID (%u,%u), which table \"%s\" cannot have.",
+						  ItemPointerGetBlockNumberNoCheck(&tid),
+						  ItemPointerGetOffsetNumberNoCheck(&tid),
+						  RelationGetRelationName(scan->heapRelation)),
+				errhint("Please REINDEX it."));
+}
+
 /* The TID is passed by value because the fetch overwrites it. */
 bool
 hnswf_row_is_visible(HnswfHeapReader *reader, ItemPointerData tid)
 {
 	bool call_again = false;
 
+	hnswf_check_tid(reader, tid);
 	return table_index_fetch_tuple(reader->fetch, &tid,
 								   reader->scan->xs_snapshot, reader->slot,
 								   &call_again, NULL);

@@ -15,6 +15,16 @@ typedef struct HnswfHeapReader HnswfHeapReader;
 extern HnswfHeapReader *hnswf_heap_reader_create(IndexScanDesc scan);
 extern void hnswf_heap_reader_end(HnswfHeapReader *reader);
 
+/*
+ * Whether a TID can be fetched from the table.  The table is known to have
+ * "*nblocks" blocks, and is measured anew if that is not enough.
+ */
+extern bool hnswf_tid_is_possible(Relation heap, ItemPointerData tid,
+								  BlockNumber *nblocks);
+
+/* Raises an error for a TID that only a damaged index could hold. */
+extern void hnswf_check_tid(HnswfHeapReader *reader, ItemPointerData tid);
+
 extern bool hnswf_row_is_visible(HnswfHeapReader *reader, ItemPointerData tid);
 
 /*

@@ -292,6 +292,7 @@ next_listed(IndexScanDesc scan, ScanState *state)
 			if (!list_next_cell(state))
 				return false;
 		scan->xs_heaptid = pass->listed[--pass->nlisted];
+		hnswf_check_tid(state->reader, scan->xs_heaptid);
 	} while (scan->xs_want_itup &&
 			 !hnswf_row_is_visible(state->reader, scan->xs_heaptid));
 

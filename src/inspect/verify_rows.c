@@ -20,6 +20,7 @@
 #include "utils/memutils.h"
 #include "utils/tuplesort.h"
 
+#include "am/heaprow.h"
 #include "am/row.h"
 #include "inspect/verify.h"
 #include "store/codes.h"
@@ -172,24 +173,6 @@ hash_slots(HnswfStore *store, const HnswfCellWalk *at, Entry *entries, int n)
 	}
 }
 
-/* Our lock keeps the table from shrinking, but it may have grown. */
-static void
-check_tid(Ledger *ledger, Entry *entry)
-{
-	BlockNumber block = ItemPointerGetBlockNumberNoCheck(&entry->tid);
-
-	if (!OffsetNumberIsValid(ItemPointerGetOffsetNumberNoCheck(&entry->tid)))
-		report_slot(ledger, entry, "which is invalid");
-
-	/* Other kinds of table may number their rows as they like. */
-	if (ledger->heap->rd_tableam != GetHeapamTableAmRoutine())
-		return;
-	if (block >= ledger->heap_blocks)
-		ledger->heap_blocks = RelationGetNumberOfBlocks(ledger->heap);
-	if (block >= ledger->heap_blocks)
-		report_slot(ledger, entry, "which is beyond the end of the table");
-}
-
 static void
 enter_cell(Ledger *ledger, const HnswfCellWalk *at)
 {
@@ -203,7 +186,9 @@ enter_cell(Ledger *ledger, const HnswfCellWalk *at)
 	for (int i = 0; i < n; i++)
 	{
 		entries[i] = (Entry){roster.tids[slots[i]], slots[i], at->first};
-		check_tid(ledger, &entries[i]);
+		if (!hnswf_tid_is_possible(ledger->heap, entries[i].tid,
+								   &ledger->heap_blocks))
+			report_slot(ledger, &entries[i], "which the table cannot have");
 	}
 
 	if (ledger->encoder != NULL)
