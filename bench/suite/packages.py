@@ -22,7 +22,8 @@ def require(*names: str) -> None:
 
 
 def conda(prefix: Path, *arguments: str) -> None:
-    command = ["micromamba", "create", "-y", "-p", str(prefix), "-c", "conda-forge", *arguments]
+    command = ["micromamba", "create", "-y", "-p", str(prefix), "--override-channels"]
+    command += ["--channel", "conda-forge", *arguments]
     if shutil.which("micromamba") is None:
         sys.exit(f"micromamba is needed, to run: {' '.join(command)}")
     print("Running:", *command, file=sys.stderr)

@@ -37,7 +37,7 @@ def pg_config() -> Path:
     prefix = work() / "postgresql"
     if not prefix.exists():
         packages.require("make")
-        packages.conda(prefix, "postgresql=18", "pgvector", "c-compiler")
+        packages.conda(prefix, "postgresql=18", "pgvector", "gcc_linux-64", "sysroot_linux-64=2.17")
     return prefix / "bin" / "pg_config"
 
 

@@ -3,6 +3,7 @@
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -55,12 +56,16 @@ def time_at(curve: Curve, recall: float) -> float | None:
     return None
 
 
+def hnswlib_path(data: Dataset) -> Path:
+    return workdir.place("arrays", f"{data.name}.hnswlib")
+
+
 def hnswlib_index(data: Dataset) -> Any:
     packages.require("python3-hnswlib")
     import hnswlib
 
     index = hnswlib.Index(data.metric, data.dimensions)
-    path = workdir.place("arrays", f"{data.name}.hnswlib")
+    path = hnswlib_path(data)
     if path.exists():
         index.load_index(str(path))
         return index
@@ -86,17 +91,17 @@ def hnswlib_trials(workload: Workload, queries: int) -> Iterator[Record]:
         yield summarize(workload, [run(query) for query in workload.data.queries[:queries]])
 
 
-def references(db: Session, workload: Workload, queries: int, again: bool) -> Record:
-    """The curves of the other systems, which are kept unless "again" is set."""
+def references(db: Session, workload: Workload, queries: int, full: bool) -> Record:
+    """The other systems' curves.  Only a full run times them anew, or builds hnswlib's index."""
     data, case = workload.data, workload.case.name
-    if again or case not in workdir.load("references", data.name):
+    if full or case not in workdir.load("references", data.name):
         table = Table(db, data, PGVECTOR).ready()
         entrants = (
             peer.contestant(table, {"method": "hnsw", "ef_search": n}, 4) for n in peer.BEAMS[::2]
         )
         trials = (compare(workload, {"": entrant}, queries)[""] for entrant in entrants)
         curves = {"pgvector HNSW": climb(trials, queries, 0.98)}
-        if case == "none":
+        if case == "none" and (full or hnswlib_path(data).exists()):
             curves["hnswlib"] = climb(hnswlib_trials(workload, queries), queries, 0.99)
         workdir.save("references", data.name, {case: curves})
     return dict(workdir.load("references", data.name)[case])

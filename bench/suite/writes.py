@@ -47,6 +47,7 @@ def change(table: Table) -> Record:
     staging = Table(db, table.data, table.system, Layout("staging"))
     staging.create()
     staging.copy(np.arange(one.start, rows))
+    db.run(f"VACUUM FREEZE {staging.name}")  # or else reading it would log hint bits
     # Every page is written after this, so no change below logs a first image of one.
     db.run("CHECKPOINT")
     table.load(one.start).build()
