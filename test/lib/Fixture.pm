@@ -11,6 +11,9 @@ use Test::More;
 
 our @EXPORT = qw(start_node sql index_ok fault crash begin_paused start_load);
 
+# Before PostgreSQL 17's modules, a test's dying words go only to its log.
+$SIG{__DIE__} = sub { diag(@_) unless $^S // 1 };
+
 my @initdb_options = qw(--encoding=UTF8 --locale=C --data-checksums);
 
 # Options: settings (an array), empty (no fixture), install_path.

@@ -84,7 +84,7 @@ END $$;
 
 -- Holds one query to the promises, under every strategy.  Beside writers, call
 -- it at REPEATABLE READ.
-CREATE FUNCTION check_query(condition text, query real[], tab regclass DEFAULT 'items')
+CREATE FUNCTION check_query(condition text, query real[], tab regclass DEFAULT 'items'::text)
 RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   matches hit[] := scan_table(tab, condition, query);
@@ -110,7 +110,7 @@ BEGIN
 END $$;
 
 -- The verifier, then the promises.
-CREATE FUNCTION check_promises(tab regclass DEFAULT 'items') RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION check_promises(tab regclass DEFAULT 'items'::text) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM hnswf_verify(indexrelid, true)
   FROM pg_index JOIN pg_class ON oid = indexrelid
@@ -124,7 +124,7 @@ END $$;
 
 -- Those, and that the graph still leads to the nearest rows.  The floor is
 -- below the target because this is a mean of only ten queries.
-CREATE FUNCTION check_index(tab regclass DEFAULT 'items') RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION check_index(tab regclass DEFAULT 'items'::text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   recall float8;
 BEGIN
