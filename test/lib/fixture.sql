@@ -90,7 +90,7 @@ DECLARE
   matches hit[] := scan_table(tab, condition, query);
   strategy text;
 BEGIN
-  FOREACH strategy IN ARRAY '{auto, gate, acorn, fused, sweep, post}'::text[] LOOP
+  FOREACH strategy IN ARRAY '{auto, gate, acorn, fused, linked, sweep, post}'::text[] LOOP
     PERFORM judge(scan_index(tab, condition, query, 10, strategy), matches, 10,
                   format('%s, %s', condition, strategy));
   END LOOP;

@@ -16,7 +16,7 @@ for my $memory (qw(1MB 128MB))
 		SET client_min_messages = debug1;
 		REINDEX INDEX items_index}, on_error_die => 1);
 
-	like($messages, qr/with [12] parallel workers?/, "workers take part, in $memory");
+	like($messages, qr/build: [12] parallel workers?/, "workers take part, in $memory");
 	crash($node);
 	index_ok($node, 'a parallel build is recovered');
 }

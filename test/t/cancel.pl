@@ -23,7 +23,7 @@ sub cancel_ok
 	return;
 }
 
-sql($node, 'CALL create_items(3)');
+sql($node, 'CALL create_items(0)');
 my $insert = 'INSERT INTO items SELECT * FROM new_items(1001, 1500)';
 for my $point (qw(insert-entry insert-searched insert-placed insert-backlink
 	vacuum-marked vacuum-repaired))

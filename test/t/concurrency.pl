@@ -8,10 +8,12 @@ use Test::More;
 my $node = start_node('main');
 my %mix = (insert => 6, update => 4, delete => 4, vacuum => 1, read => 2);
 
-for my $rows (0, 2000)
+for ([ 0, 'm = 8' ], [ 2000, 'm = 8, link_columns = tenant' ])
 {
-	sql($node, "CALL create_items($rows)");
-	start_load($node, 6, 80, %mix)
+	my ($rows, $options) = @$_;
+
+	sql($node, "CALL create_items($rows, options => '$options')");
+	start_load($node, 6, 200, %mix)
 	  ->("readers agree with the table throughout, from $rows rows");
 	index_ok($node, 'after the load');
 

@@ -8,7 +8,7 @@ use Test::More;
 my $node = start_node('main', settings => [ 'enable_seqscan = off', 'jit = off' ]);
 
 sql($node, q{
-	CALL create_items(500);
+	CALL create_items(500, options => 'm = 8, link_columns = tenant');
 	ANALYZE items;
 	CREATE FUNCTION memory() RETURNS bigint LANGUAGE plpgsql AS
 	  'BEGIN RETURN (SELECT sum(total_bytes) FROM pg_backend_memory_contexts); END';});
@@ -45,7 +45,7 @@ flat_ok($scan, 100_000, '100,000 rescans');
 flat_ok("SET hnswf.strategy = $_;"
 	  . rescans(5000, 'tenant = ANY (ARRAY[n % 10, 3]) AND (tags && ARRAY[n % 7] OR tenant = 3)'),
 	5000, "rescans by $_")
-  for qw(gate acorn fused sweep exact post);
+  for qw(gate acorn fused linked sweep exact post);
 
 flat_ok(
 	q{CREATE FUNCTION nearest(n int) RETURNS int LANGUAGE plpgsql AS

@@ -15,7 +15,7 @@ $standby->init_from_backup($primary, 'base', has_streaming => 1);
 $standby->append_conf('postgresql.conf', 'max_standby_streaming_delay = -1');
 $standby->start;
 
-sql($primary, 'CALL create_items(1000)');
+sql($primary, "CALL create_items(1000, options => 'm = 8, link_columns = tenant')");
 $primary->wait_for_catchup($standby);
 index_ok($standby, 'a build is replayed');
 

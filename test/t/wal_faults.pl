@@ -35,17 +35,6 @@ sub row_that_adds_cell
 	return $row || die 'no insert added a cell';
 }
 
-sub row_that_becomes_entry
-{
-	my (undef, $rows, $error) = $node->psql('postgres',
-		    create(0) . insert(1) . fault('insert-entry', 'error')
-		  . join('', map { insert($_) . "SELECT $_ + 1;" } 2 .. 96));
-
-	sql($node, 'DROP TABLE items');
-	die 'no insert moved the entry point' unless $error =~ /insert-entry/;
-	return (split /\n/, $rows)[-1] // 2;
-}
-
 # Runs a change with a fault before one record.  Returns whether it fired.
 sub interrupt
 {
@@ -67,19 +56,29 @@ sub interrupt
 }
 
 my $grower = row_that_adds_cell();
-my $entry = row_that_becomes_entry();
+
+# Levels belong to slots, and the first row's is the highest.
+my $top_slot_free = create(0) . insert(1, 10) . 'DELETE FROM items WHERE id = 1; VACUUM items;';
+my (undef, undef, $message) =
+  $node->psql('postgres', $top_slot_free . fault('insert-entry', 'error') . insert(11));
+like($message, qr/injected error/, 'a row in that slot becomes the entry point');
+sql($node, 'DROP TABLE items');
+
 my @scenarios = (
 	[ 'first insert', create(0), insert(1) ],
 	[ 'insert', create(60), insert(61) ],
+	[   'insert with a linked column',
+		"CALL create_items(30, options => 'm = 4, link_columns = tenant');", insert(31)
+	],
 	[ 'first NULL vector', create(60), insert(97) ],
 	[ 'new cell', create(0) . insert(1, $grower - 1), insert($grower) ],
-	[ 'new entry point', create(0) . insert(1, $entry - 1), insert($entry) ],
+	[ 'new entry point', $top_slot_free, insert(11) ],
 	[   'insert into a freed slot',
 		create(60) . 'DELETE FROM items WHERE id > 30; VACUUM items;', insert(61)
 	],
 	[ 'VACUUM', create(20) . 'DELETE FROM items WHERE id % 4 <> 0;', 'VACUUM items' ],
 	[ 'VACUUM of every row', create(100) . 'DELETE FROM items;', 'VACUUM items' ],
-	[ 'ANALYZE after growth', create(5) . insert(6, 150), 'ANALYZE items' ]);
+	[ 'ANALYZE after growth', create(5) . insert(6, 1000), 'ANALYZE items' ]);
 
 # Each fault meets the same state, so that no record is passed over.  What it
 # leaves must be sound, and must stay so as later changes meet it.

@@ -25,7 +25,7 @@ setup
   DECLARE
     nearest refcursor := 'nearest';
     next hit;
-    hits hit[] := '{}';
+    hits hit[];
   BEGIN
     FOR i IN 1..amount LOOP
       FETCH nearest INTO next;
@@ -34,13 +34,13 @@ setup
     END LOOP;
     RETURN hits;
   END $$;
-  BEGIN ISOLATION LEVEL REPEATABLE READ;
 }
+step begin { BEGIN ISOLATION LEVEL REPEATABLE READ; }
 step gate { SET LOCAL hnswf.strategy = gate; }
 step sweep { SET LOCAL hnswf.strategy = sweep; }
 step open { DECLARE nearest CURSOR FOR SELECT ctid, embedding <-> vec(-1) FROM items ORDER BY 2; }
 step open_limit { DECLARE nearest CURSOR FOR SELECT ctid, embedding <-> vec(-1) FROM items ORDER BY 2 LIMIT 500; }
-step begin { CREATE TEMP TABLE first ON COMMIT DROP AS SELECT pg_temp.fetch_hits(5) AS hits; }
+step fetch { CREATE TEMP TABLE first ON COMMIT DROP AS SELECT pg_temp.fetch_hits(5) AS hits; }
 step finish
 {
   SELECT judge(hits || pg_temp.fetch_hits(1000), scan_table('items', 'true', vec(-1)), NULL, 'cursor') AS recall
@@ -53,6 +53,6 @@ step vacuum { VACUUM items; }
 step change { INSERT INTO items SELECT * FROM new_items(1001, 1600); DELETE FROM items WHERE id < 100; }
 step check { SELECT check_index(); }
 
-permutation open begin vacuum change finish commit check
-permutation gate open_limit begin vacuum change finish commit check
-permutation sweep open_limit begin vacuum change finish commit check
+permutation begin open fetch vacuum change finish commit check
+permutation begin gate open_limit fetch vacuum change finish commit check
+permutation begin sweep open_limit fetch vacuum change finish commit check

@@ -3,12 +3,8 @@
 
 setup
 {
-  CALL create_items(2);
-}
-
-setup
-{
-  DELETE FROM items;
+  CALL create_items(0);
+  INSERT INTO items SELECT * FROM new_items(1, 10);
 }
 
 teardown
@@ -27,18 +23,24 @@ step paused_vacuum { VACUUM items; }
 
 session other
 setup { SELECT FROM pg_advisory_lock(1); }
+step delete_all { DELETE FROM items; }
+step delete_entry { DELETE FROM items WHERE id = 1; }
 step vacuum { VACUUM items; }
 step insert { INSERT INTO items SELECT * FROM new_items(2001, 2400); }
 step resume { SELECT FROM pg_advisory_unlock(1); }
 step check { SELECT check_index(); }
 
-permutation at_entry paused_insert vacuum resume(paused_insert) check
-permutation at_entry paused_insert insert resume(paused_insert) check
-permutation at_searched paused_insert vacuum resume(paused_insert) check
+permutation delete_all at_entry paused_insert vacuum resume(paused_insert) check
+permutation delete_all at_entry paused_insert insert resume(paused_insert) check
+permutation delete_all at_searched paused_insert vacuum resume(paused_insert) check
+
+# Levels belong to slots, and the inserter takes the highest, which was freed.
+permutation delete_entry vacuum at_entry paused_insert insert resume(paused_insert) check
+permutation delete_entry vacuum at_entry paused_insert delete_all vacuum resume(paused_insert) check
 
 # Both inserters find the graph empty.
-permutation vacuum at_searched paused_insert insert resume(paused_insert) check
-permutation vacuum at_entry paused_insert insert resume(paused_insert) check
+permutation delete_all vacuum at_searched paused_insert insert resume(paused_insert) check
+permutation delete_all vacuum at_entry paused_insert insert resume(paused_insert) check
 
-permutation at_marked paused_vacuum insert resume(paused_vacuum) check
-permutation at_repaired paused_vacuum insert resume(paused_vacuum) check
+permutation delete_all at_marked paused_vacuum insert resume(paused_vacuum) check
+permutation delete_all at_repaired paused_vacuum insert resume(paused_vacuum) check

@@ -4,7 +4,7 @@
 
 setup
 {
-  CALL create_items(400);
+  CALL create_items(400, options => 'm = 8, link_columns = tenant');
 }
 
 # All but a few rows are dead: the inserter's candidates and the entry point.
