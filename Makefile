@@ -72,6 +72,9 @@ override VPATH :=
 vpath %.c $(top)
 vpath %.control $(top)
 
+# A vector must get the same code on every CPU, so no fused multiply-add there.
+$(addprefix src/vector/,code.o quantize.o rotate.o): override CFLAGS += -ffp-contract=off
+
 $(OBJS): | $(sort $(dir $(OBJS)))
 $(sort $(dir $(OBJS))):
 	@mkdir -p $@

@@ -78,7 +78,7 @@ my @scenarios = (
 	],
 	[ 'VACUUM', create(20) . 'DELETE FROM items WHERE id % 4 <> 0;', 'VACUUM items' ],
 	[ 'VACUUM of every row', create(100) . 'DELETE FROM items;', 'VACUUM items' ],
-	[ 'ANALYZE after growth', create(5) . insert(6, 1000), 'ANALYZE items' ]);
+	[ 'ANALYZE after growth', create(1000) . insert(1101, 2300), 'ANALYZE items' ]);
 
 # Each fault meets the same state, so that no record is passed over.  What it
 # leaves must be sound, and must stay so as later changes meet it.

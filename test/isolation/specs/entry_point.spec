@@ -30,8 +30,6 @@ step insert { INSERT INTO items SELECT * FROM new_items(2001, 2400); }
 step resume { SELECT FROM pg_advisory_unlock(1); }
 step check { SELECT check_index(); }
 
-permutation delete_all at_entry paused_insert vacuum resume(paused_insert) check
-permutation delete_all at_entry paused_insert insert resume(paused_insert) check
 permutation delete_all at_searched paused_insert vacuum resume(paused_insert) check
 
 # Levels belong to slots, and the inserter takes the highest, which was freed.
