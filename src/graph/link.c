@@ -53,7 +53,10 @@ hnswf_linker_take_node(HnswfLinker *linker, HnswfNode node)
 	linker->node = node;
 }
 
-/* Stale links can lead to the node itself, to free slots, and to other keys. */
+/*
+ * Stale links can lead to the node itself, to free slots, and to other keys.  A
+ * bad peek can lead to a node that has no list in this layer.
+ */
 static bool
 makes_a_neighbor(void *arg, HnswfNode node)
 {
@@ -61,7 +64,7 @@ makes_a_neighbor(void *arg, HnswfNode node)
 	HnswfStore *store = linker->store;
 	int column = linker->layer - HNSWF_LINKED_LAYER(0);
 
-	if (node == linker->node)
+	if (node == linker->node || !hnswf_is_in_layer(node, linker->layer))
 		return false;
 	if (store->building)
 		return true;

@@ -38,12 +38,6 @@ is_dead(const Repair *repair, HnswfNode node)
 	return hnswf_nodeset_contains(repair->dead, node);
 }
 
-static bool
-is_in_layer(HnswfNode node, int layer)
-{
-	return layer > HNSWF_MAX_LEVEL || hnswf_node_level(node) >= layer;
-}
-
 static HnswfNode
 next_in_ring(Repair *repair, HnswfNode node, const HnswfCode *code)
 {
@@ -51,7 +45,8 @@ next_in_ring(Repair *repair, HnswfNode node, const HnswfCode *code)
 
 	hnswf_peek_links(repair->store, node, repair->layer, &links);
 	for (int i = 0; i < links.n; i++)
-		if (hnswf_is_copy(repair->store, links.nodes[i], code))
+		if (hnswf_is_in_layer(links.nodes[i], repair->layer) &&
+			hnswf_is_copy(repair->store, links.nodes[i], code))
 			return links.nodes[i];
 	return HNSWF_NO_NODE;
 }
@@ -101,7 +96,7 @@ name_heirs(Repair *repair)
 
 		hnswf_vacuum_delay_point();
 		for (int i = 0; i < n; i++)
-			if (is_in_layer(nodes[i], repair->layer))
+			if (hnswf_is_in_layer(nodes[i], repair->layer))
 				name_heir(repair, nodes[i]);
 	}
 }
@@ -147,7 +142,7 @@ gather_candidates(Repair *repair, HnswfLinks *after)
 		{
 			HnswfNode node = links.nodes[j];
 
-			if (!is_in_layer(node, repair->layer) ||
+			if (!hnswf_is_in_layer(node, repair->layer) ||
 				!hnswf_nodeset_add(&repair->seen, node))
 				continue;
 			if (is_dead(repair, node))
@@ -226,13 +221,13 @@ repair_layer(Repair *repair, uint32 ncells, HnswfNodeSet *stranded)
 
 		/* Above layer 1, a cell has at most its first slot. */
 		if (repair->layer > 1 &&
-			!is_in_layer(hnswf_node(cell, 0), repair->layer))
+			!hnswf_is_in_layer(hnswf_node(cell, 0), repair->layer))
 			continue;
 
 		hnswf_vacuum_delay_point();
 		n = hnswf_live_nodes(repair->store, cell, nodes);
 		for (int i = 0; i < n; i++)
-			if (is_in_layer(nodes[i], repair->layer) &&
+			if (hnswf_is_in_layer(nodes[i], repair->layer) &&
 				links_to_dead(repair, nodes[i]) &&
 				!repair_list(repair, nodes[i]))
 				hnswf_nodeset_add(stranded, nodes[i]);

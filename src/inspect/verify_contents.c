@@ -162,7 +162,7 @@ list_problem(Checker *checker, HnswfNode owner, int layer,
 
 		if (!node_exists_by_now(checker, node))
 			return "a link to a node that does not exist";
-		if (layer <= HNSWF_MAX_LEVEL && hnswf_node_level(node) < layer)
+		if (!hnswf_is_in_layer(node, layer))
 			return "a link to a node of a lower level";
 		if (node == owner)
 			return "a link to its own node";

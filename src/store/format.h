@@ -93,6 +93,12 @@ hnswf_node_level(HnswfNode node)
 /* The subgraphs of linked columns are numbered after the HNSW layers. */
 #define HNSWF_LINKED_LAYER(column) (HNSWF_MAX_LEVEL + 1 + (column))
 
+static inline bool
+hnswf_is_in_layer(HnswfNode node, int layer)
+{
+	return layer > HNSWF_MAX_LEVEL || hnswf_node_level(node) >= layer;
+}
+
 /* A slot that is neither live nor dead is free. */
 typedef struct HnswfSlotStates
 {
