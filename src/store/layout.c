@@ -61,7 +61,6 @@ hnswf_layout_init(HnswfLayout *layout, const HnswfMeta *meta)
 	layout->lists_per_page =
 		HNSWF_CONTENTS_SIZE / (layout->degree * (int) sizeof(HnswfNode));
 
-	layout->dimensions = meta->dimensions;
 	if (meta->dimensions != 0)
 		lay_out_codes(layout, meta);
 }

@@ -36,7 +36,6 @@ typedef struct HnswfLayout
 	int lists_per_page;
 
 	/* Known once the dimensions are. */
-	int dimensions;
 	int code_size;
 	int codes_per_page;
 	uint32 code_at[HNSWF_MAX_SLOTS];

@@ -13,8 +13,12 @@
 #include "store/page.h"
 #include "store/peek.h"
 
+/* The start of the metapage, which only the first vector changes. */
+#define PARAMETERS_SIZE offsetof(HnswfMeta, next_block)
+
 typedef struct IndexCache
 {
+	char parameters[PARAMETERS_SIZE]; /* as they were checked */
 	HnswfLayout layout;
 	HnswfCodec *codec;
 	uint32 ncells;
@@ -95,6 +99,7 @@ create_cache(HnswfStore *store)
 	IndexCache *cache = MemoryContextAllocZero(context, sizeof(IndexCache));
 
 	hnswf_check_meta(store);
+	memcpy(cache->parameters, &store->meta, PARAMETERS_SIZE);
 	hnswf_layout_init(&cache->layout, &store->meta);
 	if (store->meta.dimensions != 0)
 		cache->codec = load_codec(store, context);
@@ -120,7 +125,8 @@ find_cache(HnswfStore *store)
 	}
 
 	entry = hash_search(caches, &index, HASH_FIND, NULL);
-	if (entry && entry->cache->layout.dimensions == store->meta.dimensions)
+	if (entry &&
+		memcmp(entry->cache->parameters, &store->meta, PARAMETERS_SIZE) == 0)
 		return entry->cache;
 	hnswf_store_forget(index);
 
