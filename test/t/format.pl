@@ -1,0 +1,140 @@
+# The stored format.  If this fails, existing indexes would be misread: raise
+# HNSWF_FORMAT_VERSION, or undo the change.
+#
+# Which slot and which neighbors a row gets is free to change, so each row is
+# found by its TID.  The indexes are created empty, to make the first vector
+# their centre.
+use strict;
+use warnings FATAL => 'all';
+
+use Digest::MD5 qw(md5_hex);
+use Fixture;
+use IndexFile;
+use List::Util qw(any sum);
+use Test::More;
+
+plan skip_all => 'the digests are little-endian' if pack('S', 1) ne "\1\0";
+
+use constant { ROWS => 600, NULLS => 300 };
+
+my $node = start_node('main');
+
+# Operator class, dimensions, bits, and the digest of the codes.
+my @shapes = (
+	[ 'real_l2_ops', 5, 32, 'c122f5664e27c0998478ec5701de5819' ],
+	[ 'real_cosine_ops', 100, 8, '61ebf22dbf1aa703ca0ef5f2ffc6fe7d' ],
+	[ 'real_ip_ops', 77, 4, '18c904dabb3e0218b607c8bda291bdca' ],
+	[ 'real_l2_ops', 2040, 8, '3d8f0998740d3b85197714c9953a4a01' ]);
+my %metrics = (real_l2_ops => 0, real_cosine_ops => 1, real_ip_ops => 2);
+
+sub create
+{
+	my ($class, $dimensions, $bits) = @_;
+
+	sql($node, qq{
+		CREATE TABLE pinned (id int, embedding real[], flag bool, small int2, big int8,
+			ratio float8, price numeric, day date, at timestamp, word text, token uuid,
+			tags int[], meta jsonb, terms tsvector);
+		CREATE INDEX pinned_index ON pinned
+		USING hnswf (embedding $class, id, flag, small, big, ratio, price, day, at, word,
+			token, tags, meta, terms)
+		WITH (seed = 7, m = 6, bits = $bits, signature_bytes = 16, link_columns = 'flag, small');
+		INSERT INTO pinned
+		SELECT i, CASE WHEN i <= @{[ROWS]} THEN vec(i, $dimensions) END, i % 2 = 0,
+			nullif(i % 5, 0) - 2, hashint8(i) * 1000::int8, (i - 50) / 8::float8, (i - 50) / 8.0,
+			date '2020-01-01' + i, timestamp '2020-01-01' + i * interval '1 minute', 'w' || i,
+			md5(i::text)::uuid, ARRAY[i, i % 3], jsonb_build_object('a', i, 'b', ARRAY['x' || i]),
+			array_to_tsvector(ARRAY['t' || i, 'u'])
+		FROM generate_series(1, @{[ROWS + NULLS]}) i;
+		INSERT INTO pinned (id, embedding) VALUES (0, array_fill(0, ARRAY[$dimensions]));});
+	return IndexFile->load($node, 'pinned_index');
+}
+
+# The live slots, in the order of the ids of their rows.
+sub rows_of
+{
+	my ($file) = @_;
+	my %id_of = split /[|\n]/, sql($node, 'SELECT ctid, id FROM pinned');
+	my @widths = $file->widths;
+	my @cells = (
+		(map { [ $file->first($_), $_ ] } 1 .. $file->meta('ncells')),
+		(map { [ $_, 0 ] } $file->chain('zero'), $file->chain('null')));
+	my @rows;
+
+	for (@cells)
+	{
+		my ($first, $cell) = @$_;
+
+		for my $slot ($file->slots($first, 'live'))
+		{
+			my ($high, $low, $offset) = $file->get($file->tid_at($first, $slot), 'S3');
+			my @at = $file->keys_at($first, $slot);
+
+			$rows[ $id_of{ sprintf '(%u,%u)', $high << 16 | $low, $offset } ] = {
+				cell => $cell,
+				slot => $slot,
+				keys => [ map { $file->get($at[$_], "a$widths[$_]") } 0 .. $#at ],
+				code => $cell ? $file->get($file->code_at($cell, $slot), 'a' . $file->code_size) : ''
+			};
+		}
+	}
+	return @rows;
+}
+
+# Each list must be where it is looked for: then it links to others of its layer.
+sub lists_are_in_place
+{
+	my ($file, @rows) = @_;
+	my %row_of = map { ($_->{cell} << 8 | $_->{slot}) => $_ } grep { $_->{cell} } @rows;
+	my $flag = $file->meta('linked_plane');
+	my %is_member = (
+		0 => sub { 1 },
+		1 => sub { $file->level($_[0]) >= 1 },
+		2 => sub { $file->level($_[0]) >= 2 },
+		IndexFile::LINKED_LAYER, sub { $row_of{ $_[0] }{keys}[$flag] eq $rows[1]{keys}[$flag] },
+		IndexFile::LINKED_LAYER + 1,
+		sub { $row_of{ $_[0] }{keys}[ $flag + 1 ] eq $rows[1]{keys}[ $flag + 1 ] });
+
+	for my $layer (keys %is_member)
+	{
+		my %members = map { $_ => 1 } grep { $is_member{$layer}->($_) } keys %row_of;
+
+		return 0 if keys %members < 2;
+		for my $owner (keys %members)
+		{
+			my @links = $file->links($owner >> 8, $owner & 255, $layer);
+
+			return 0 if !@links || any { !$members{$_} || $_ == $owner } @links;
+		}
+	}
+	return 1;
+}
+
+for (@shapes)
+{
+	my ($class, $dimensions, $bits, $digest) = @$_;
+	my $file = create($class, $dimensions, $bits);
+	my @rows = rows_of($file);
+	my $cells = $file->meta('ncells');
+	my %expected = (
+		magic => 0x46574E48, version => 1, seed => 7, metric => $metrics{$class}, m => 6,
+		signature_bytes => 16, nlinked => 2, linked_plane => 1, bits => $bits,
+		dimensions => $dimensions, next_block => length($file->{bytes}) / IndexFile::PAGE);
+
+	note "$class, $dimensions dimensions, $bits bits";
+	is_deeply({ map { $_ => $file->meta($_) } keys %expected }, \%expected, 'the metapage');
+	is(join('', $file->widths), '41288848488488188188188', 'the widths of the planes');
+	is(join(' ', map { $file->kind($_) } 0, $file->meta('centre'), $file->meta('directory'),
+			map { int($_ / IndexFile::PAGE) } $file->tid_at($file->first($cells), 0),
+			$file->code_at($cells, 0), $file->list_at($cells, 0, 0)),
+		'meta centre directory keys codes links', 'the kinds of pages');
+	is(scalar(grep { defined } @rows), ROWS + NULLS + 1, 'states and TIDs');
+	is(join(' ', map { sum(0, map { scalar $file->slots($_, 'live') } $file->chain($_)) } qw(zero null)),
+		($class eq 'real_cosine_ops' ? 1 : 0) . ' ' . NULLS, 'the chains');
+	is(md5_hex(map { @{ $_->{keys} } } @rows), '6899bbb067e0c042134f68d26b111b8e', 'the keys');
+	is(md5_hex(map { $_->{code} } @rows), $digest, 'the codes');
+	ok(lists_are_in_place($file, @rows), 'the lists');
+	sql($node, 'DROP TABLE pinned');
+}
+
+done_testing();
