@@ -104,6 +104,7 @@ my %scripts = (
 		\set group random(0, 99)
 		DELETE FROM items WHERE id % 800 = :group * 8 + :client_id;},
 	vacuum => q{VACUUM items;},
+	verify => q{SELECT hnswf_verify('items_index', true);},
 	read => q{
 		\set seed random(1, 1000000)
 		BEGIN ISOLATION LEVEL REPEATABLE READ;
