@@ -84,8 +84,9 @@ compile_not_in(const HnswfClause *clause, const Datum *values, int count)
 			HnswfSpelling spelling =
 				hnswf_scalar_spelling(values[i], clause->operand);
 
-			hnswf_spellings_add(spellings, spelling);
 			span.exact = !hnswf_same_spelling(spelling, HNSWF_NO_SPELLING);
+			if (span.exact)
+				hnswf_spellings_add(spellings, spelling);
 		}
 		if (span.exact)
 			ranges[nranges++] = (HnswfKeyRange){span.low, span.low};

@@ -104,23 +104,6 @@ remove_passing(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 		failing->words[i] &= ~passing.words[i];
 }
 
-/* Which of 64 spellings are in the set, among those that the word names? */
-static uint64
-find_spellings(const HnswfSpellingSet *set, const uint64 *heads,
-			   const uint64 *tails, uint64 word)
-{
-	uint64 found = 0;
-
-	for (; word != 0; word &= word - 1)
-	{
-		int i = pg_rightmost_one_pos64(word);
-
-		if (hnswf_spellings_contain(set, (HnswfSpelling){{heads[i], tails[i]}}))
-			found |= word & -word;
-	}
-	return found;
-}
-
 static pg_noinline void
 match_other_spelling(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 					 HnswfSlotMask *mask)
@@ -138,8 +121,8 @@ match_other_spelling(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 	memcpy(heads, read(arg, test->plane), sizeof(heads));
 	tails = read(arg, test->plane + 1);
 	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
-		mask->words[i] &= ~find_spellings(test->spellings, heads + 64 * i,
-										  tails + 64 * i, doubtful.words[i]);
+		mask->words[i] &= ~hnswf_spellings_among(
+			test->spellings, heads + 64 * i, tails + 64 * i, doubtful.words[i]);
 }
 
 static pg_noinline void

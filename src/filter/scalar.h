@@ -69,6 +69,7 @@ typedef struct HnswfSpelling
 	uint64 words[HNSWF_SPELLING_PLANES];
 } HnswfSpelling;
 
+/* No value is spelled with a first word of all ones. */
 #define HNSWF_NULL_SPELLING ((HnswfSpelling){{PG_UINT64_MAX, 0}})
 #define HNSWF_NO_SPELLING ((HnswfSpelling){{PG_UINT64_MAX, PG_UINT64_MAX}})
 

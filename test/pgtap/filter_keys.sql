@@ -106,13 +106,19 @@ SELECT filters('t', $$v::bpchar = 'a' OR v IS NULL$$, NULL);
 CALL fill('oid', '{1, 4294967295}');
 SELECT filters('t', 'v::int < 0', NULL);
 
-CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CALL fill('text', '{a, A, b}');
-SELECT filters('t', $$v = 'a' COLLATE caseless$$, NULL);
 SELECT filters('t', $$v = 'a' COLLATE "C"$$);
+
+SELECT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu') AS has_icu \gset
+\if :has_icu
+CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+SELECT filters('t', $$v = 'a' COLLATE caseless$$, NULL);
 ALTER TABLE t ALTER v TYPE text COLLATE caseless;
 SELECT filters('t', $$v = 'a'$$, NULL);
 SELECT filters('t', $$v <> 'a' OR v IS NULL$$, NULL);
+\else
+SELECT skip('nondeterministic collations need ICU', 3);
+\endif
 
 -- A type that is installed later brings its own equality.
 CREATE EXTENSION citext;
