@@ -19,6 +19,7 @@ struct HnswfHeapReader
 	IndexFetchTableData *fetch;
 	TupleTableSlot *slot;
 	ExprContext *econtext;
+	Datum query;
 	BlockNumber nblocks;
 
 	/* The vector is one or the other. */
@@ -88,6 +89,14 @@ hnswf_check_tid(HnswfHeapReader *reader, ItemPointerData tid)
 				errhint("Please REINDEX it."));
 }
 
+Datum
+hnswf_heap_reader_aim(HnswfHeapReader *reader)
+{
+	reader->query = PointerGetDatum(
+		PG_DETOAST_DATUM(reader->scan->orderByData[0].sk_argument));
+	return reader->query;
+}
+
 /* The TID is passed by value because the fetch overwrites it. */
 bool
 hnswf_row_is_visible(HnswfHeapReader *reader, ItemPointerData tid)
@@ -124,7 +133,7 @@ hnswf_row_distance(HnswfHeapReader *reader, ItemPointerData tid,
 					   RelationGetRelationName(reader->scan->indexRelation)),
 				errhint("Please REINDEX it."));
 	*distance = DatumGetFloat8(FunctionCall2Coll(
-		&order->sk_func, order->sk_collation, vector, order->sk_argument));
+		&order->sk_func, order->sk_collation, vector, reader->query));
 	MemoryContextSwitchTo(caller);
 	ResetExprContext(reader->econtext);
 	return true;

@@ -25,6 +25,9 @@ extern bool hnswf_tid_is_possible(Relation heap, ItemPointerData tid,
 /* Raises an error for a TID that only a damaged index could hold. */
 extern void hnswf_check_tid(HnswfHeapReader *reader, ItemPointerData tid);
 
+/* Detoasts the scan's query vector, in the current context, and returns it. */
+extern Datum hnswf_heap_reader_aim(HnswfHeapReader *reader);
+
 extern bool hnswf_row_is_visible(HnswfHeapReader *reader, ItemPointerData tid);
 
 /*

@@ -26,6 +26,8 @@
 #include "base/compat.h"
 #include "search/choose.h"
 
+#define MAX_PASS_BLOCK ((Size) 1024 * 1024)
+
 /* What one rescan needs; it lives in its own context. */
 typedef struct Pass
 {
@@ -47,11 +49,11 @@ typedef struct Pass
 typedef struct ScanState
 {
 	MemoryContext context;
-	MemoryContext pass_context;
 	const HnswfScanControl *control;
 	HnswfStore *store;
 
 	/* Made when first needed. */
+	MemoryContext pass_context;
 	HnswfKeySchema *schema;
 	HnswfHeapReader *reader;
 	Pass *pass;
@@ -70,8 +72,6 @@ hnswf_beginscan(Relation index, int nkeys, int norderbys)
 
 	state->context = AllocSetContextCreate(CurrentMemoryContext, "hnswf scan",
 										   ALLOCSET_DEFAULT_SIZES);
-	state->pass_context = AllocSetContextCreate(state->context, "hnswf search",
-												ALLOCSET_DEFAULT_SIZES);
 	state->control = &no_control;
 
 	caller = MemoryContextSwitchTo(state->context);
@@ -87,6 +87,8 @@ hnswf_beginscan(Relation index, int nkeys, int norderbys)
 static void
 end_pass(ScanState *state)
 {
+	if (state->pass_context == NULL)
+		return;
 	if (state->pass != NULL && state->pass->reranker != NULL)
 		hnswf_reranker_end(state->pass->reranker);
 	state->pass = NULL;
@@ -197,7 +199,8 @@ start_ordering(IndexScanDesc scan, ScanState *state)
 	if (pass->query_is_null)
 		return;
 
-	vector = hnswf_read_vector(store, &column, order->sk_argument, &dimensions);
+	vector = hnswf_read_vector(
+		store, &column, hnswf_heap_reader_aim(state->reader), &dimensions);
 	if ((pass->walk.parts & HNSWF_WALK_CODED) && store->meta.ncells > 0 &&
 		hnswf_vector_has_code(column.metric, dimensions, vector))
 		start_ranking(state, vector);
@@ -219,6 +222,20 @@ supply_empty_tuple(IndexScanDesc scan)
 	scan->xs_itup = index_form_tuple(scan->xs_itupdesc, values, isnull);
 }
 
+/*
+ * One block that holds a usual search.  As separate allocations, its arrays
+ * would make malloc() shrink and regrow the heap for every query.
+ */
+static MemoryContext
+create_pass_context(const ScanState *state)
+{
+	Size block =
+		Min(64 * 1024 + (Size) state->store->meta.ncells * 128, MAX_PASS_BLOCK);
+
+	return GenerationContextCreate(state->context, "hnswf search", block, block,
+								   MAX_PASS_BLOCK);
+}
+
 /* The table and the snapshot are not yet set when a scan begins. */
 static void
 prepare_scan(IndexScanDesc scan, ScanState *state)
@@ -226,6 +243,8 @@ prepare_scan(IndexScanDesc scan, ScanState *state)
 	if (!IsMVCCSnapshot(scan->xs_snapshot))
 		elog(ERROR, "hnswf scans need an MVCC snapshot");
 
+	if (state->pass_context == NULL)
+		state->pass_context = create_pass_context(state);
 	if (state->schema == NULL && scan->numberOfKeys > 0)
 		state->schema = hnswf_store_schema(state->store);
 	if (state->reader == NULL)

@@ -78,11 +78,20 @@ hnswf_mask_is_empty(const HnswfSlotMask *mask)
 static inline int
 hnswf_mask_count(const HnswfSlotMask *mask)
 {
-	int count = 0;
+	uint64 sums = 0;
 
+	/* On x86, pg_popcount64() is an indirect call; this is inline. */
 	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
-		count += pg_popcount64(mask->words[i]);
-	return count;
+	{
+		uint64 word = mask->words[i];
+
+		word -= word >> 1 & UINT64CONST(0x5555555555555555);
+		word = (word & UINT64CONST(0x3333333333333333)) +
+			   (word >> 2 & UINT64CONST(0x3333333333333333));
+		sums += (word + (word >> 4)) & UINT64CONST(0x0F0F0F0F0F0F0F0F);
+	}
+	sums = (sums + (sums >> 8)) & UINT64CONST(0x00FF00FF00FF00FF);
+	return (int) (sums * UINT64CONST(0x0001000100010001) >> 48);
 }
 
 /* Slots 0 to n - 1. */

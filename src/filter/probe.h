@@ -5,6 +5,8 @@
 #ifndef HNSWF_PROBE_H
 #define HNSWF_PROBE_H
 
+#include "base/plane.h"
+
 #include "filter/ranges.h"
 
 /* A key passes if (key & bits) is from low to low + span. */
@@ -14,23 +16,6 @@ typedef struct HnswfKeyProbe
 	uint64 low;
 	uint64 span;
 } HnswfKeyProbe;
-
-/* Volatile, so that a key that is changing is not read twice. */
-static inline uint64
-hnswf_plane_key(const void *plane, int width, int slot)
-{
-	switch (width)
-	{
-		case 1:
-			return ((const volatile uint8 *) plane)[slot];
-		case 2:
-			return ((const volatile uint16 *) plane)[slot];
-		case 4:
-			return ((const volatile uint32 *) plane)[slot];
-		default:
-			return ((const volatile uint64 *) plane)[slot];
-	}
-}
 
 static inline bool
 hnswf_probe_key(const HnswfKeyProbe *probe, uint64 key)

@@ -22,6 +22,7 @@
 
 #include "am/heaprow.h"
 #include "am/row.h"
+#include "base/plane.h"
 #include "inspect/verify.h"
 #include "store/codes.h"
 

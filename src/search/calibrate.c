@@ -200,6 +200,12 @@ measure_curve(Trial *trial, HnswfStrategy strategy, int filter,
 		curve.effort[point] =
 			effort_to_miss(gains, total, hnswf_curve_misses[point] * total);
 	measure_work(trial, samples, Min(n, WORK_SAMPLES), &curve);
+	elog(
+		DEBUG2,
+		"hnswf calibration: %s under filter %d: effort %.0f, %.0f distances, %.0f lists, %.0f cells%s",
+		hnswf_strategy_name(strategy), filter, curve.sample_effort,
+		curve.distances, curve.lists, curve.cells,
+		curve.effort[USUAL_POINT] == 0 ? ", short of the usual target" : "");
 	return curve;
 }
 

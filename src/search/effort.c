@@ -21,7 +21,7 @@ const double hnswf_curve_misses[HNSWF_CURVE_POINTS] = {0.3,	  0.1,	0.05,
  * the calibration's sampling error, rows lost in reranking, and queries that
  * are less like the table's rows than those are like each other.
  */
-#define CAUTION 0.62
+#define CAUTION 0.68
 
 /* Effort rises about as these powers of 1 / miss and of the index's size. */
 #define MISS_EXPONENT 0.7

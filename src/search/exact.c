@@ -105,8 +105,11 @@ make_pass(HnswfExact *exact)
 
 	while (hnswf_next_cell(store, &walk))
 	{
-		if (walk.cell < store->meta.ncells)
+		if (walk.cell + 2 <= store->meta.ncells)
+		{
+			hnswf_prefetch_cell_pages(exact->matcher, walk.cell + 2);
 			hnswf_prefetch_cell_keys(exact->matcher, walk.cell + 1);
+		}
 		score_cell(exact, &walk);
 		keep_nearest(exact);
 	}

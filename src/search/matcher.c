@@ -6,6 +6,7 @@
 
 #include "common/hashfn.h"
 
+#include "base/plane.h"
 #include "search/matcher.h"
 #include "store/peek.h"
 #include "store/roster.h"
@@ -104,11 +105,10 @@ match_tids(HnswfMatcher *matcher, HnswfSlotMask *mask)
 			hnswf_mask_remove(mask, slots[i]);
 }
 
+/* Applies the conditions other than the filter. */
 static inline void
 narrow(HnswfMatcher *matcher, uint32 cell, HnswfSlotMask *mask)
 {
-	if (matcher->filter != NULL)
-		hnswf_filter_match(matcher->filter, read_plane, matcher, mask);
 	if (matcher->keyed)
 		match_key(matcher, mask);
 	if (matcher->share < 1)
@@ -130,6 +130,7 @@ hnswf_match_slots(HnswfMatcher *matcher, uint32 cell, BlockNumber first)
 
 	matcher->first = first;
 	matcher->tested += hnswf_mask_count(&mask);
+	hnswf_filter_match(matcher->filter, read_plane, matcher, &mask);
 	narrow(matcher, cell, &mask);
 	matcher->passed += hnswf_mask_count(&mask);
 	matcher->store->work.cells++;
@@ -152,9 +153,13 @@ hnswf_match_node(HnswfMatcher *matcher, HnswfNode node)
 	HnswfSlotMask mask = {{0}};
 	bool matches;
 
-	hnswf_mask_add(&mask, hnswf_node_slot(node));
 	matcher->first = matcher->store->cells[hnswf_node_cell(node)].first;
-	narrow(matcher, hnswf_node_cell(node), &mask);
+	if (hnswf_filter_passes(matcher->filter, read_plane, matcher,
+							(int) hnswf_node_slot(node)))
+	{
+		hnswf_mask_add(&mask, hnswf_node_slot(node));
+		narrow(matcher, hnswf_node_cell(node), &mask);
+	}
 
 	matches = !hnswf_mask_is_empty(&mask);
 	matcher->tested++;
@@ -174,7 +179,7 @@ prefetch_plane(const HnswfStore *store, uint32 cell, int plane, int slot, int n)
 }
 
 void
-hnswf_prefetch_cell_keys(const HnswfMatcher *matcher, uint32 cell)
+hnswf_prefetch_cell_pages(const HnswfMatcher *matcher, uint32 cell)
 {
 	const HnswfStore *store = matcher->store;
 
@@ -182,8 +187,16 @@ hnswf_prefetch_cell_keys(const HnswfMatcher *matcher, uint32 cell)
 		store, hnswf_contents_place(store->cells[cell].first, HNSWF_PAGE_KEYS),
 		sizeof(HnswfSlotMask));
 	if (matcher->nplanes > 0)
-		prefetch_plane(store, cell, matcher->planes[0], 0,
-					   store->cells[cell].capacity);
+		prefetch_plane(store, cell, matcher->planes[0],
+					   store->cells[cell].capacity - 1, 1);
+}
+
+void
+hnswf_prefetch_cell_keys(const HnswfMatcher *matcher, uint32 cell)
+{
+	if (matcher->nplanes > 0)
+		prefetch_plane(matcher->store, cell, matcher->planes[0], 0,
+					   matcher->store->cells[cell].capacity);
 }
 
 void

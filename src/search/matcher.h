@@ -47,6 +47,12 @@ extern bool hnswf_matches_everything(const HnswfMatcher *matcher);
 /* The live, matching slots of a cell, whose number is 0 in a chain. */
 extern HnswfSlotMask hnswf_match_slots(HnswfMatcher *matcher, uint32 cell,
 									   BlockNumber first);
+
+/*
+ * Most of a page's delay is in translating its address.  The first of these
+ * starts only that, and so can be under way for many cells at once.
+ */
+extern void hnswf_prefetch_cell_pages(const HnswfMatcher *matcher, uint32 cell);
 extern void hnswf_prefetch_cell_keys(const HnswfMatcher *matcher, uint32 cell);
 
 /* Lists the live, matching nodes of a cell. */

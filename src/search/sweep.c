@@ -11,8 +11,9 @@
 
 #include "search/sweep.h"
 
-/* Cells whose keys are fetched ahead of their turn. */
-#define LOOKAHEAD 3
+/* Cells whose pages, and whose keys, are fetched ahead of their turn. */
+#define PAGES_AHEAD 8
+#define KEYS_AHEAD 2
 
 #define BATCH_GOAL 16
 StaticAssertDecl(BATCH_GOAL + HNSWF_MAX_SLOTS <= HNSWF_BATCH_SIZE,
@@ -38,6 +39,24 @@ hnswf_sweep_create(HnswfMatcher *matcher, const HnswfQuery *query)
 }
 
 static void
+prefetch_ahead(HnswfSweep *sweep)
+{
+	uint32 position = sweep->ncells;
+	uint32 cell = hnswf_nth_cell(sweep->order, position + KEYS_AHEAD);
+
+	if (cell != 0)
+		hnswf_prefetch_cell_keys(sweep->matcher, cell);
+	if (position % PAGES_AHEAD != 0)
+		return;
+
+	position += KEYS_AHEAD + 1;
+	for (int i = 0;
+		 i < PAGES_AHEAD && (cell = hnswf_nth_cell(sweep->order, position + i));
+		 i++)
+		hnswf_prefetch_cell_pages(sweep->matcher, cell);
+}
+
+static void
 fill_batch(HnswfSweep *sweep, HnswfBatch *batch)
 {
 	uint32 cell;
@@ -46,12 +65,10 @@ fill_batch(HnswfSweep *sweep, HnswfBatch *batch)
 	while (batch->n < BATCH_GOAL &&
 		   (cell = hnswf_nth_cell(sweep->order, sweep->ncells)) != 0)
 	{
-		uint32 ahead = hnswf_nth_cell(sweep->order, sweep->ncells + LOOKAHEAD);
 		int n;
 
 		CHECK_FOR_INTERRUPTS();
-		if (ahead != 0)
-			hnswf_prefetch_cell_keys(sweep->matcher, ahead);
+		prefetch_ahead(sweep);
 		n = hnswf_match_nodes(sweep->matcher, cell, batch->nodes + batch->n);
 		batch->n += n;
 		sweep->ncells++;

@@ -9,6 +9,7 @@
 
 #include "miscadmin.h"
 
+#include "base/plane.h"
 #include "store/directory.h"
 #include "store/meta.h"
 #include "store/peek.h"
@@ -298,22 +299,6 @@ hnswf_node_seems_live(HnswfStore *store, HnswfNode node)
 		store, hnswf_contents_place(first, HNSWF_PAGE_KEYS), sizeof(*states));
 
 	return hnswf_mask_test(&states->live, hnswf_node_slot(node));
-}
-
-uint64
-hnswf_plane_key(const void *plane, int width, unsigned slot)
-{
-	switch (width)
-	{
-		case 1:
-			return ((const uint8 *) plane)[slot];
-		case 2:
-			return ((const uint16 *) plane)[slot];
-		case 4:
-			return ((const uint32 *) plane)[slot];
-		default:
-			return ((const uint64 *) plane)[slot];
-	}
 }
 
 uint64

@@ -57,8 +57,6 @@ extern void hnswf_prefetch_tid(const HnswfStore *store, HnswfNode node);
 extern bool hnswf_node_seems_live(HnswfStore *store, HnswfNode node);
 extern uint64 hnswf_node_key(HnswfStore *store, HnswfNode node, int plane);
 
-extern uint64 hnswf_plane_key(const void *plane, int width, unsigned slot);
-
 /* LIVE to DEAD, and DEAD to FREE.  Only VACUUM does either. */
 extern void hnswf_kill_slots(HnswfStore *store, BlockNumber first,
 							 const HnswfSlotMask *slots);
