@@ -135,7 +135,8 @@ class SQLAlchemy(ClientTest):
     def test_shapes(self):
         engine = sa.create_engine("postgresql+psycopg2://", poolclass=sa.pool.NullPool)
         c = sa.Table("docs", sa.MetaData(), autoload_with=engine).c
-        distance = c.embedding.op("<->", return_type=sa.Float)(sa.cast(QUERY, pg.ARRAY(sa.REAL))).label("distance")
+        query = sa.cast(QUERY, pg.ARRAY(sa.REAL))
+        distance = c.embedding.op("<->", return_type=sa.Float)(query).label("distance")
         for condition, matches in [
             (c.tenant.in_([7, 500]), lambda d: d.tenant == 7),
             (c.tenant.not_in(range(99)), lambda d: d.tenant == 99),

@@ -47,10 +47,14 @@ $new->command_ok([ 'pg_restore', '--exit-on-error', '--dbname=postgres', $dump ]
 moved_ok('a restore');
 $new->stop;
 
+# In 15.20 a column's options hold a version for stored composite values, of
+# which we have none.  18.6 was released before that, and refuses the option.
+sql($old, "UPDATE pg_attribute SET attoptions = NULL WHERE attoptions::text LIKE '{pg_attver=%'");
+
 $new = start_node('upgraded', empty => 1, install_path => dirname($ENV{NEW_BINDIR}));
 $_->stop for $old, $new;
 chdir $new->basedir or die "cannot change directory: $!";
-command_ok(
+my $succeeded = run_log(
 	[   "$ENV{NEW_BINDIR}/pg_upgrade", '--no-sync',
 		'--old-bindir' => $old->config_data('--bindir'),
 		'--old-datadir' => $old->data_dir,
@@ -58,8 +62,10 @@ command_ok(
 		'--new-datadir' => $new->data_dir,
 		'--new-port' => $new->port,
 		'--socketdir' => $new->host
-	],
-	'pg_upgrade from ' . $old->pg_version . ' to ' . $new->pg_version);
+	]);
+ok($succeeded, 'pg_upgrade from ' . $old->pg_version . ' to ' . $new->pg_version)
+  or die map { slurp_file($_) =~ /^.*(?:ERROR|DETAIL|Command was):.*\n/mg }
+  glob $new->data_dir . '/pg_upgrade_output.d/*/log/*.log';
 $new->start;
 moved_ok('pg_upgrade');
 
