@@ -19,6 +19,9 @@
 #define NEAREST_CELLS 12
 #define TOLERANCE 1.5F
 
+/* A row whose rank is this many spreads would hide in the cell from sweeps. */
+#define OUTLIER 4.0F
+
 /* No cell is added while more than this share of them is under half full. */
 #define MAX_SPARSE_SHARE 0.25
 
@@ -51,7 +54,23 @@ nominate(Placement *placement, uint32 cell)
 static bool
 has_room(HnswfStore *store, uint32 cell)
 {
-	return hnswf_cell_fill(store, cell) != HNSWF_CELL_FULL;
+	return hnswf_peek_entry(store, cell).fill != HNSWF_CELL_FULL;
+}
+
+/* A cell that was seeded with one row has no spread to judge by. */
+static bool
+is_outlier(float rank, float spread)
+{
+	return spread > 0 && rank > OUTLIER * spread;
+}
+
+static bool
+would_take(HnswfStore *store, HnswfScored cell)
+{
+	HnswfCellEntry entry = hnswf_peek_entry(store, hnswf_scored_node(cell));
+
+	return entry.fill != HNSWF_CELL_FULL &&
+		   !is_outlier(hnswf_scored_estimate(cell), entry.spread);
 }
 
 /* The best of the nominated cells that has room and is near enough, or 0. */
@@ -72,7 +91,7 @@ elect(Placement *placement)
 
 		if (i > 0 && hnswf_scored_estimate(cell) > TOLERANCE * best)
 			break;
-		if (has_room(placement->store, hnswf_scored_node(cell)))
+		if (would_take(placement->store, cell))
 			return hnswf_scored_node(cell);
 	}
 	return 0;
@@ -98,6 +117,7 @@ seed_centroid(Placement *placement, float *spread)
 	const HnswfLinker *linker = placement->linker;
 	int n = Min(linker->neighbors.n, SEED_NEIGHBORS);
 	HnswfNode nodes[SEED_NEIGHBORS];
+	HnswfCode *mean;
 
 	*spread = 0;
 	if (n == 0 || linker->copy != HNSWF_NO_NODE ||
@@ -106,7 +126,13 @@ seed_centroid(Placement *placement, float *spread)
 
 	for (int i = 0; i < n; i++)
 		nodes[i] = hnswf_scored_node(linker->neighbors.items[i]);
-	return hnswf_mean_of_nodes(placement->store, nodes, n, spread);
+	mean = hnswf_mean_of_nodes(placement->store, nodes, n, spread);
+	if (!is_outlier(hnswf_estimate(placement->query, mean) + *spread, *spread))
+		return mean;
+
+	/* The row is the first of its kind. */
+	*spread = 0;
+	return linker->code;
 }
 
 /* While the index is small, each new cell doubles its capacity. */
@@ -155,7 +181,7 @@ cell_of_last_resort(Placement *placement, HnswfCellOrder *order)
 
 	for (cell = 1; cell <= store->meta.ncells; cell++)
 	{
-		HnswfCellFill fill = hnswf_cell_fill(store, cell);
+		uint32 fill = hnswf_peek_entry(store, cell).fill;
 
 		if (fill == HNSWF_CELL_EMPTY)
 			return start_cell(placement, cell);
@@ -165,7 +191,7 @@ cell_of_last_resort(Placement *placement, HnswfCellOrder *order)
 			any = cell;
 		}
 	}
-	if (sparse <= MAX_SPARSE_SHARE * store->meta.ncells)
+	if (sparse <= 1 + MAX_SPARSE_SHARE * store->meta.ncells)
 		return start_cell(placement, 0);
 
 	for (uint32 i = 0; (cell = hnswf_nth_cell(order, i)) != 0; i++)

@@ -38,8 +38,7 @@ static const struct config_enum_entry expansions[] = {
 	{"budget", HNSWF_ACORN_BUDGET, false},
 	{NULL, 0, false}};
 
-static const HnswfOptions defaults = {
-	.m = 16, .ef_construction = 64, .signature_bytes = 32};
+static const HnswfOptions defaults = {.m = 16, .ef_construction = 64};
 
 static relopt_kind option_kind;
 
@@ -117,7 +116,7 @@ hnswf_define_options(void)
 					  defaults.seed, 0, INT_MAX, AccessExclusiveLock);
 	add_int_reloption(option_kind, "signature_bytes",
 					  "Key width for array, jsonb and tsvector columns",
-					  defaults.signature_bytes, 8, 256, AccessExclusiveLock);
+					  defaults.signature_bytes, 0, 256, AccessExclusiveLock);
 	add_string_reloption(option_kind, "link_columns",
 						 "Filter columns whose values get graphs of their own",
 						 NULL, check_link_columns, AccessExclusiveLock);

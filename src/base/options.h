@@ -41,8 +41,8 @@ typedef struct HnswfOptions
 	int ef_construction;
 	int bits; /* 0 is automatic */
 	int seed;
-	int signature_bytes;
-	int link_columns; /* offset of the string */
+	int signature_bytes; /* 0 leaves it to the type */
+	int link_columns;	 /* offset of the string */
 } HnswfOptions;
 
 extern double hnswf_target_recall;

@@ -3,11 +3,12 @@
  *	  Best-first search of one layer: HNSW's SEARCH-LAYER.
  *
  * Scans, builds, inserts and VACUUM all use this one loop, with different
- * policies.  It departs from the paper in three ways.  It forgets nothing, so
- * it can be resumed with a wider beam.  It asks whether a node is wanted only
- * on reaching it, not on scoring it, which ends at the same place with a tenth
- * of the tests.  And copies of one vector take up one place in the beam, so
- * that they cannot crowd out the way to anything else.
+ * policies.  It departs from the paper in four ways.  It forgets nothing, so
+ * it can be resumed with a wider beam.  That width may adapt to the query.  It
+ *asks whether a node is wanted only on reaching it, not on scoring it, which
+ *ends at the same place with a tenth of the tests.  And copies of one vector
+ *take up one place in the beam, so that they cannot crowd out the way to
+ *anything else.
  */
 #ifndef HNSWF_BEAM_H
 #define HNSWF_BEAM_H
@@ -44,7 +45,7 @@ struct HnswfBeam
 	HnswfPolicy policy;
 
 	HnswfPool found;	/* the admitted nodes */
-	HnswfPool distinct; /* the same without copies; its size is the width */
+	HnswfPool distinct; /* the same without copies; sized by a fixed width */
 	int64 reached;		/* nodes taken from the frontier */
 
 	HnswfNodeSet visited;
@@ -55,11 +56,23 @@ struct HnswfBeam
 	HnswfBatch batch;
 };
 
+/* When to stop.  In a resumed search, none of these may shrink. */
+typedef struct HnswfGoal
+{
+	int wanted;
+
+	/* Either the paper's "ef", or 0 and an effort: see beam.c. */
+	int width;
+	double effort;
+
+	HnswfScored at_least; /* do not stop at anything nearer than this */
+} HnswfGoal;
+
 typedef enum HnswfBeamState
 {
 	HNSWF_BEAM_SETTLED, /* nothing near enough is left to explore */
 	HNSWF_BEAM_PAUSED,	/* out of steps */
-	HNSWF_BEAM_STRANDED /* nothing at all is left, and the beam is not full */
+	HNSWF_BEAM_STRANDED /* nothing at all is left, and that came first */
 } HnswfBeamState;
 
 extern HnswfBeam *hnswf_beam_create(HnswfStore *store);
@@ -69,12 +82,14 @@ extern void hnswf_beam_start(HnswfBeam *beam, const HnswfQuery *query,
 							 int layer, const HnswfPolicy *policy);
 extern void hnswf_beam_seed(HnswfBeam *beam, const HnswfNode *seeds, int n);
 
-/* Searches for "wanted" nodes.  Neither it nor the width may ever shrink. */
-extern HnswfBeamState hnswf_beam_run(HnswfBeam *beam, int wanted, int width,
+extern HnswfBeamState hnswf_beam_run(HnswfBeam *beam, const HnswfGoal *goal,
 									 int64 steps);
 
+/* The nearest node not yet reached.  The beam must not be stranded. */
+extern HnswfScored hnswf_beam_next(const HnswfBeam *beam);
+
 /*
- * Walks greedily from the entry point through the layers above "layer", and
+ * Walks from the entry point through the layers above "layer", and
  * returns where to start in that one.  HNSWF_NO_NODE if nowhere.
  */
 extern HnswfNode hnswf_beam_descend(HnswfBeam *beam, const HnswfQuery *query,

@@ -78,9 +78,9 @@ static void
 search_to_width(HnswfLinker *linker, int width)
 {
 	HnswfQueue *neighbors = &linker->neighbors;
+	HnswfGoal goal = {.wanted = 1, .width = width};
 
-	hnswf_beam_run(linker->beam, 1, width,
-				   (int64) width * MAX_STEPS_PER_RESULT);
+	hnswf_beam_run(linker->beam, &goal, (int64) width * MAX_STEPS_PER_RESULT);
 	hnswf_pool_sorted(&linker->beam->distinct, neighbors);
 
 	/* Under inner product, a copy need not be the nearest. */
@@ -237,6 +237,8 @@ hnswf_connect(HnswfLinker *linker)
 	links.n = 0;
 	hnswf_select(linker->selector, linker->code, &linker->neighbors,
 				 hnswf_layer_degree(store, linker->layer), &links);
+	hnswf_top_up(&linker->neighbors,
+				 hnswf_layer_degree(store, linker->layer) / 2, &links);
 	hnswf_replace_links(store, linker->node, linker->layer, NULL, &links);
 	for (int i = 0; i < links.n; i++)
 		link_back(linker, links.nodes[i]);

@@ -162,19 +162,6 @@ gather_candidates(Repair *repair, HnswfLinks *after)
 	hnswf_queue_sort(&repair->candidates);
 }
 
-/* Without this, each round of deletions would leave the graph sparser. */
-static void
-top_up(const Repair *repair, HnswfLinks *links, int goal)
-{
-	for (int i = 0; i < repair->candidates.n && links->n < goal; i++)
-	{
-		HnswfNode node = hnswf_scored_node(repair->candidates.items[i]);
-
-		if (!hnswf_links_contain(links, node))
-			links->nodes[links->n++] = node;
-	}
-}
-
 static bool
 links_to_dead(Repair *repair, HnswfNode owner)
 {
@@ -203,7 +190,9 @@ repair_list(Repair *repair, HnswfNode owner)
 		gather_candidates(repair, &after);
 		hnswf_select(repair->selector, code, &repair->candidates, before.n,
 					 &after);
-		top_up(repair, &after, before.n);
+
+		/* Or each round of deletions would leave the graph sparser. */
+		hnswf_top_up(&repair->candidates, before.n, &after);
 	} while (
 		!hnswf_replace_links(store, owner, repair->layer, &before, &after));
 

@@ -160,3 +160,15 @@ hnswf_select(HnswfSelector *selector, const HnswfCode *owner,
 		drop_shadowed(selector, selector->codes[0], 1);
 	}
 }
+
+void
+hnswf_top_up(const HnswfQueue *candidates, int goal, HnswfLinks *links)
+{
+	for (int i = 0; i < candidates->n && links->n < goal; i++)
+	{
+		HnswfNode node = hnswf_scored_node(candidates->items[i]);
+
+		if (!hnswf_links_contain(links, node))
+			links->nodes[links->n++] = node;
+	}
+}

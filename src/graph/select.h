@@ -29,6 +29,10 @@ extern void hnswf_select(HnswfSelector *selector, const HnswfCode *owner,
 						 const HnswfQueue *candidates, int limit,
 						 HnswfLinks *links);
 
+/* Adds the nearest of the skipped candidates until "links" has "goal". */
+extern void hnswf_top_up(const HnswfQueue *candidates, int goal,
+						 HnswfLinks *links);
+
 extern bool hnswf_is_copy(HnswfStore *store, HnswfNode node,
 						  const HnswfCode *code);
 

@@ -30,14 +30,25 @@
 /* A filter must pass this many rows for its curve to mean anything. */
 #define MIN_MATCHES 200
 
-#define RUNGS 64
-#define RUNG_RATIO 1.2
+#define RUNGS 80
+#define RUNG_RATIO 1.25
+#define LOWEST_EFFORT 0.02
 
 /* A traversal that needs more, in the cost model's units, is of no use. */
 #define MAX_TRAVERSAL_COST 4e6
 
 /* The point of the curve near the default target. */
 #define USUAL_POINT 3
+
+#define STANDARD_ERRORS 1.5
+
+/* Sums over the samples, for each rung. */
+typedef struct Ladder
+{
+	int samples;
+	double misses[RUNGS];
+	double squares[RUNGS];
+} Ladder;
 
 typedef struct Trial
 {
@@ -88,6 +99,7 @@ results(const Trial *trial)
 static bool
 search_with(Trial *trial, double effort)
 {
+	HnswfGoal goal = {.wanted = HNSWF_CURVE_ROWS, .effort = effort};
 	HnswfBeamState state;
 
 	if (trial->strategy == HNSWF_SWEEP)
@@ -100,8 +112,7 @@ search_with(Trial *trial, double effort)
 		if (hnswf_work_cost(trial->store, &trial->store->work) >
 			MAX_TRAVERSAL_COST)
 			return false;
-		state =
-			hnswf_beam_run(trial->beam, HNSWF_CURVE_ROWS, (int) effort, 256);
+		state = hnswf_beam_run(trial->beam, &goal, 256);
 	} while (state == HNSWF_BEAM_PAUSED);
 	return state == HNSWF_BEAM_SETTLED;
 }
@@ -121,40 +132,60 @@ count_hits(const HnswfPool *found, const HnswfAnswer *answer)
 static double
 rung_effort(double rung)
 {
-	return HNSWF_CURVE_ROWS * pow(RUNG_RATIO, rung);
+	return LOWEST_EFFORT * pow(RUNG_RATIO, rung);
 }
 
-/* Adds to "gains" how many right answers each rung was the first to find. */
+/* Adds the share of the sample's answer that is missed at each rung. */
 static void
-climb(Trial *trial, const HnswfSample *sample, int *gains)
+climb(Trial *trial, const HnswfSample *sample, Ladder *ladder)
 {
 	const HnswfAnswer *answer = &sample->answers[trial->filter];
 	bool can_go_on = true;
-	int hits = 0;
+	double miss = 1;
 
 	start_search(trial, sample);
-	for (int rung = 0; rung < RUNGS && hits < answer->n && can_go_on; rung++)
+	for (int rung = 0; rung < RUNGS && miss > 0; rung++)
 	{
-		int before = hits;
-
-		can_go_on = search_with(trial, rung_effort(rung));
-		hits = count_hits(results(trial), answer);
-		gains[rung] += hits - before;
+		if (can_go_on)
+		{
+			can_go_on = search_with(trial, rung_effort(rung));
+			miss = 1 - (double) count_hits(results(trial), answer) / answer->n;
+		}
+		ladder->misses[rung] += miss;
+		ladder->squares[rung] += miss * miss;
 	}
+	ladder->samples++;
 }
 
-/* The effort at which no more than "allowed" answers are missed, or 0. */
-static float
-effort_to_miss(const int *gains, int total, double allowed)
+/*
+ * The mean, raised by its uncertainty.  That is large where a few queries miss
+ * everything, as they do when the data has separate clusters.
+ */
+static double
+likely_miss(const Ladder *ladder, int rung)
 {
-	double missed = total;
+	double mean = ladder->misses[rung] / ladder->samples;
+	double variance = ladder->squares[rung] / ladder->samples - mean * mean;
 
-	for (int rung = 0; rung < RUNGS; rung++)
+	return mean + STANDARD_ERRORS * sqrt(Max(variance, 0) / ladder->samples);
+}
+
+/* 0 if no effort was enough. */
+static float
+effort_to_miss(const Ladder *ladder, double allowed)
+{
+	double before = likely_miss(ladder, 0);
+
+	if (before <= allowed)
+		return (float) rung_effort(0);
+	for (int rung = 1; rung < RUNGS; rung++)
 	{
-		missed -= gains[rung];
-		if (missed <= allowed)
-			return (float) rung_effort(
-				rung == 0 ? 0 : rung - (allowed - missed) / gains[rung]);
+		double miss = likely_miss(ladder, rung);
+
+		if (miss <= allowed)
+			return (float) rung_effort(rung -
+									   (allowed - miss) / (before - miss));
+		before = miss;
 	}
 	return 0;
 }
@@ -164,7 +195,7 @@ measure_work(Trial *trial, const HnswfSample *samples, int n, HnswfCurve *curve)
 {
 	const HnswfWork *work = &trial->store->work;
 
-	curve->sample_effort = HNSWF_CURVE_ROWS;
+	curve->sample_effort = (float) LOWEST_EFFORT;
 	for (int point = 0; point <= USUAL_POINT; point++)
 		curve->sample_effort = Max(curve->sample_effort, curve->effort[point]);
 
@@ -183,22 +214,19 @@ measure_curve(Trial *trial, HnswfStrategy strategy, int filter,
 			  const HnswfSample *samples, int n)
 {
 	HnswfCurve curve = {{0}};
-	int gains[RUNGS] = {0};
-	int total = 0;
+	Ladder ladder = {0};
 
 	trial->strategy = strategy;
 	trial->filter = filter;
 	for (int i = 0; i < n; i++)
-	{
-		total += samples[i].answers[filter].n;
-		climb(trial, &samples[i], gains);
-	}
-	if (total == 0)
+		if (samples[i].answers[filter].n > 0)
+			climb(trial, &samples[i], &ladder);
+	if (ladder.samples == 0)
 		return curve;
 
 	for (int point = 0; point < HNSWF_CURVE_POINTS; point++)
 		curve.effort[point] =
-			effort_to_miss(gains, total, hnswf_curve_misses[point] * total);
+			effort_to_miss(&ladder, hnswf_curve_misses[point]);
 	measure_work(trial, samples, Min(n, WORK_SAMPLES), &curve);
 	elog(
 		DEBUG2,

@@ -10,25 +10,12 @@
 
 #include <math.h>
 
-#include "graph/queue.h"
 #include "search/cellorder.h"
 #include "store/directory.h"
 
 #define SAMPLE_SIZE 64
 #define FIRST_TRANCHE 4 /* in sample positions */
 #define BUCKETS 512
-
-struct HnswfCellOrder
-{
-	uint32 ncells;
-	float *ranks;
-	HnswfQueue sample;
-	int tranche_end; /* position in the sample */
-	float done_below;
-	uint32 *tranche;
-	uint32 *cells;
-	uint32 nordered;
-};
 
 HnswfCellOrder *
 hnswf_cell_order(HnswfStore *store, const HnswfQuery *query)
@@ -125,14 +112,11 @@ order_tranche(HnswfCellOrder *order)
 	order->nordered += n;
 }
 
-uint32
-hnswf_nth_cell(HnswfCellOrder *order, uint32 position)
+bool
+hnswf_order_more_cells(HnswfCellOrder *order)
 {
-	while (position >= order->nordered)
-	{
-		if (order->done_below == INFINITY)
-			return 0;
-		order_tranche(order);
-	}
-	return order->cells[position];
+	if (order->done_below == INFINITY)
+		return false;
+	order_tranche(order);
+	return true;
 }

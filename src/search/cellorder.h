@@ -5,19 +5,42 @@
 #ifndef HNSWF_CELLORDER_H
 #define HNSWF_CELLORDER_H
 
+#include "graph/queue.h"
 #include "store/store.h"
 
-typedef struct HnswfCellOrder HnswfCellOrder;
+typedef struct HnswfCellOrder
+{
+	uint32 ncells;
+	float *ranks; /* of cell n at n - 1 */
+
+	uint32 *cells; /* in order, as far as it is known */
+	uint32 nordered;
+
+	HnswfQueue sample;
+	int tranche_end; /* position in the sample */
+	float done_below;
+	uint32 *tranche;
+} HnswfCellOrder;
 
 /* Ranks the directory.  Allocates in the current context. */
 extern HnswfCellOrder *hnswf_cell_order(HnswfStore *store,
 										const HnswfQuery *query);
 extern void hnswf_cell_order_free(HnswfCellOrder *order);
 
+/* For hnswf_nth_cell(). */
+extern bool hnswf_order_more_cells(HnswfCellOrder *order);
+
 /*
  * The cell at a position, counted from 0, or 0 beyond the last.  The order is
  * close but not exact, and leaves out cells whose rank is not a number.
  */
-extern uint32 hnswf_nth_cell(HnswfCellOrder *order, uint32 position);
+static inline uint32
+hnswf_nth_cell(HnswfCellOrder *order, uint32 position)
+{
+	while (unlikely(position >= order->nordered))
+		if (!hnswf_order_more_cells(order))
+			return 0;
+	return order->cells[position];
+}
 
 #endif

@@ -69,16 +69,17 @@ exact_cost(const HnswfStore *store, double matches)
 static double
 sweep_cost(const HnswfStore *store, const HnswfOutlook *outlook)
 {
-	HnswfTask task = {outlook->wanted,
-					  Max(outlook->selectivity, outlook->nearby)};
+	HnswfTask task = {outlook->wanted, outlook->density};
 	HnswfForecast forecast = hnswf_forecast(&store->meta, HNSWF_SWEEP, &task);
 	double cells = store->meta.ncells;
 
 	/* A sweep can always reach the target, by going through every cell. */
 	return SETUP_COST + run_cost(store, cells) +
-		   cost_of(store,
-				   Min(forecast.distances, outlook->rows * task.selectivity), 0,
-				   Min(forecast.cells, cells));
+		   cost_of(
+			   store,
+			   Min(forecast.distances,
+				   outlook->rows * Max(outlook->selectivity, outlook->nearby)),
+			   0, Min(forecast.cells, cells));
 }
 
 static double
@@ -174,8 +175,8 @@ hnswf_price_scan(Relation index, double rows, double selectivity, double wanted,
 				 bool approximate)
 {
 	HnswfStore *store = hnswf_store_open(index);
-	HnswfOutlook outlook = {rows, HNSWF_CURVE_ROWS, selectivity, selectivity,
-							-1};
+	HnswfOutlook outlook = {rows,		 HNSWF_CURVE_ROWS, selectivity,
+							selectivity, selectivity,	   -1};
 	HnswfPrice price = {.reranks = 1, .dimensions = store->meta.dimensions};
 	double matches = rows * selectivity;
 

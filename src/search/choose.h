@@ -16,7 +16,8 @@ typedef struct HnswfOutlook
 	double rows;
 	double wanted;
 	double selectivity;
-	double nearby; /* selectivity around the query */
+	double nearby;	/* selectivity around the query */
+	double density; /* selectivity where the matches are */
 
 	/* If the filter fixes a linked column; otherwise -1. */
 	int linked_column;

@@ -18,27 +18,29 @@ const double hnswf_curve_misses[HNSWF_CURVE_POINTS] = {0.3,	  0.1,	0.05,
 
 /*
  * We aim to miss only this share of what the target allows.  The rest covers
- * the calibration's sampling error, rows lost in reranking, and queries that
- * are less like the table's rows than those are like each other.
+ * rows lost in reranking, the gaps between curves, and queries that are less
+ * like the table's rows than those are like each other.
  */
-#define CAUTION 0.68
+#define CAUTION 0.76
 
 /* Effort rises about as these powers of 1 / miss and of the index's size. */
-#define MISS_EXPONENT 0.7
-#define GRAPH_GROWTH_EXPONENT 0.35
+#define MISS_EXPONENT 1.0
+#define GRAPH_GROWTH_EXPONENT 0.25
 #define SWEEP_GROWTH_EXPONENT 0.6
 
+/* The work of an adaptive beam rises about as this power of its effort. */
+#define BEAM_WORK_EXPONENT 0.5
+
 /* What a tenth of the selectivity does to the effort, at worst. */
-#define GATE_THINNING 0.35
-#define SWEEP_THINNING 0.4
+#define THINNING 0.35
 
 /* An index that was never calibrated is taken to be like a hard one. */
 #define ASSUMED_CELLS 1500
 #define ASSUMED_ROWS_PER_SLOT 0.75
 static const HnswfCurve assumed_gate = {
-	{40, 130, 260, 500, 1000, 2000}, 400, 6000, 420, 0};
+	{5, 60, 180, 450, 1200, 3000}, 350, 4000, 300, 0};
 static const HnswfCurve assumed_sweep = {
-	{800, 5000, 12000, 25000, 50000, 90000}, 18000, 30000, 0, 150};
+	{1000, 8000, 25000, 50000, 90000, 150000}, 40000, 60000, 0, 300};
 
 double
 hnswf_estimated_rows(const HnswfMeta *meta)
@@ -62,7 +64,7 @@ curve_of(const HnswfMeta *meta, HnswfStrategy strategy, int filter)
 static bool
 is_measured(const HnswfCurve *curve)
 {
-	return curve->sample_effort >= 1 && curve->distances >= 1 &&
+	return curve->sample_effort > 0 && curve->distances >= 1 &&
 		   curve->lists >= 0 && curve->cells >= 0;
 }
 
@@ -79,7 +81,7 @@ effort_for_miss(const HnswfCurve *curve, double miss, bool *reached)
 	const double *misses = hnswf_curve_misses;
 	int last = -1;
 
-	while (last + 1 < HNSWF_CURVE_POINTS && curve->effort[last + 1] >= 1)
+	while (last + 1 < HNSWF_CURVE_POINTS && curve->effort[last + 1] > 0)
 	{
 		last++;
 		if (misses[last] > miss)
@@ -99,11 +101,21 @@ effort_for_miss(const HnswfCurve *curve, double miss, bool *reached)
 	return curve->effort[last] * pow(misses[last] / miss, MISS_EXPONENT);
 }
 
-static HnswfForecast
-read_curve(const HnswfCurve *curve, HnswfStrategy strategy, double growth)
+static void
+scale_work(HnswfForecast *forecast, double scale)
 {
-	HnswfForecast forecast;
-	double scale;
+	forecast->distances *= scale;
+	forecast->lists *= scale;
+	forecast->cells *= scale;
+}
+
+static HnswfForecast
+read_curve(const HnswfMeta *meta, const HnswfCurve *curve,
+		   HnswfStrategy strategy, double growth)
+{
+	HnswfForecast forecast = {false, 0, curve->distances, curve->lists,
+							  curve->cells};
+	double ratio;
 
 	forecast.effort = effort_for_miss(
 		curve, CAUTION * (1 - hnswf_target_recall), &forecast.reaches_target);
@@ -112,11 +124,11 @@ read_curve(const HnswfCurve *curve, HnswfStrategy strategy, double growth)
 			pow(growth, strategy == HNSWF_SWEEP ? SWEEP_GROWTH_EXPONENT
 												: GRAPH_GROWTH_EXPONENT);
 
-	/* Some of the work, such as the descent, comes with any effort. */
-	scale = 0.2 + 0.8 * forecast.effort / curve->sample_effort;
-	forecast.distances = curve->distances * scale;
-	forecast.lists = curve->lists * scale;
-	forecast.cells = curve->cells * scale;
+	/* Some of the work, such as finding the results, comes with any effort. */
+	ratio = forecast.effort / curve->sample_effort;
+	if (strategy != HNSWF_SWEEP && meta->metric != HNSWF_INNER_PRODUCT)
+		ratio = pow(ratio, BEAM_WORK_EXPONENT);
+	scale_work(&forecast, 0.3 + 0.7 * ratio);
 	return forecast;
 }
 
@@ -125,16 +137,8 @@ read_calibrated(const HnswfMeta *meta, HnswfStrategy strategy, int filter)
 {
 	double growth = (double) meta->ncells / Max(meta->calibration.cells, 1);
 
-	return read_curve(curve_of(meta, strategy, filter), strategy,
+	return read_curve(meta, curve_of(meta, strategy, filter), strategy,
 					  Max(growth, 1));
-}
-
-static void
-scale_work(HnswfForecast *forecast, double scale)
-{
-	forecast->distances *= scale;
-	forecast->lists *= scale;
-	forecast->cells *= scale;
 }
 
 /* Extends a forecast to a filter that is "decades" more selective. */
@@ -151,8 +155,7 @@ thin_out(HnswfForecast forecast, HnswfStrategy strategy, double decades)
 		return forecast;
 	}
 
-	kept =
-		pow(strategy == HNSWF_GATE ? GATE_THINNING : SWEEP_THINNING, decades);
+	kept = pow(THINNING, decades);
 	forecast.effort *= kept;
 	scale_work(&forecast, kept * pow(10, decades));
 	if (strategy == HNSWF_SWEEP)
@@ -180,7 +183,8 @@ forecast_ten(const HnswfMeta *meta, HnswfStrategy strategy, double selectivity)
 
 	if (!is_measured(curve_of(meta, strategy, 0)))
 		return thin_out(
-			read_curve(strategy == HNSWF_SWEEP ? &assumed_sweep : &assumed_gate,
+			read_curve(meta,
+					   strategy == HNSWF_SWEEP ? &assumed_sweep : &assumed_gate,
 					   strategy, (double) Max(meta->ncells, 1) / ASSUMED_CELLS),
 			strategy, decades);
 
@@ -207,11 +211,8 @@ forecast_by_coverage(const HnswfMeta *meta, HnswfStrategy strategy,
 
 	if (strategy == HNSWF_SWEEP)
 		forecast.distances *= depth;
-	else if (forecast.effort < HNSWF_CURVE_ROWS)
-	{
-		scale_work(&forecast, HNSWF_CURVE_ROWS / forecast.effort);
-		forecast.effort = HNSWF_CURVE_ROWS;
-	}
+	else if (forecast.lists < wanted / selectivity)
+		scale_work(&forecast, wanted / selectivity / Max(forecast.lists, 1));
 	forecast.effort *= depth;
 	return forecast;
 }

@@ -3,7 +3,7 @@
  *	  How hard a strategy must try, and how much work that is, according to the
  *	  index's calibration.
  *
- * Effort is the beam width of a traversal, or the patience of a sweep.
+ * Effort is that of an adaptive beam, or the patience of a sweep.
  */
 #ifndef HNSWF_EFFORT_H
 #define HNSWF_EFFORT_H

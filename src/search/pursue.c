@@ -12,7 +12,6 @@
 
 #include "utils/memutils.h"
 
-#include "graph/select.h"
 #include "search/pursue.h"
 
 /* Steps between two looks at the cost; the later slices are longer. */
@@ -27,15 +26,16 @@
 /* Below this, a surprise is too unlikely to be worth a descent. */
 #define CHEAPER_THAN_LOOKING 40000.0
 
-#define MAX_WIDTH 10000000
+/* Rows in doubt for each result, beyond which the codes count as a blur. */
+#define BLUR 4
 
 float
 hnswf_likely_margin(HnswfStore *store, const HnswfQuery *query,
 					HnswfScored scored)
 {
-	return hnswf_margin(query,
-						hnswf_peek_code(store, hnswf_scored_node(scored)),
-						hnswf_scored_estimate(scored), HNSWF_MARGIN_LIKELY);
+	return hnswf_likely_error(query,
+							  hnswf_peek_code(store, hnswf_scored_node(scored)),
+							  hnswf_scored_estimate(scored));
 }
 
 static void
@@ -75,7 +75,13 @@ look_around(HnswfPursuit *pursuit, HnswfNode landing)
 	if (fabs(passed - expected) <=
 		SURPRISE * sqrt(expected * (1 - outlook->selectivity)) + 2)
 		return;
-	outlook->nearby = (passed + outlook->selectivity) / (tested + 1);
+
+	/*
+	 * The matches are clustered, or the statistics wrong.  One barren cell does
+	 * not show that none are near, so the gate gets a chance to find out.
+	 */
+	outlook->nearby = Max(passed / tested, outlook->selectivity / 2);
+	outlook->density = passed > expected ? outlook->nearby : 1;
 	pursuit->strategy =
 		hnswf_choose(matcher->store, outlook, HNSWF_GATE, &cost);
 }
@@ -94,6 +100,7 @@ start_graph(HnswfPursuit *pursuit)
 	if (pursuit->strategy == HNSWF_SWEEP || pursuit->strategy == HNSWF_EXACT)
 		return;
 
+	pursuit->goal.width = hnswf_ef_search;
 	pursuit->route.strategy = pursuit->strategy;
 	pursuit->route.selectivity = pursuit->outlook.selectivity;
 	pursuit->route.expansion = hnswf_acorn_expansion;
@@ -116,7 +123,7 @@ hnswf_pursuit_create(HnswfMatcher *matcher, const HnswfQuery *query,
 	pursuit->forced = strategy != HNSWF_AUTO;
 	pursuit->outlook =
 		(HnswfOutlook){hnswf_estimated_rows(&matcher->store->meta),
-					   HNSWF_CURVE_ROWS, selectivity, selectivity};
+					   HNSWF_CURVE_ROWS, selectivity, selectivity, selectivity};
 	find_subgraph(pursuit);
 
 	if (strategy == HNSWF_LINKED && pursuit->outlook.linked_column < 0)
@@ -134,35 +141,6 @@ hnswf_pursuit_create(HnswfMatcher *matcher, const HnswfQuery *query,
 	return pursuit;
 }
 
-/*
- * Are the results so close together, next to the codes' error, that their order
- * is noise?  The graph was built from the same codes, so its links are too.
- */
-static bool
-is_blurred(HnswfPursuit *pursuit, const HnswfPool *found)
-{
-	HnswfStore *store = pursuit->matcher->store;
-	float margin = hnswf_likely_margin(store, pursuit->query, found->bound);
-	HnswfScored near = hnswf_scored(
-		hnswf_scored_estimate(found->bound) - margin / 4, HNSWF_NO_NODE);
-	HnswfCode *last;
-	int blurred = 0;
-
-	for (int i = 0; i < found->best.n; i++)
-		blurred += ~found->best.items[i] >= near;
-	if (blurred <= found->size / 2)
-		return false;
-
-	/* Copies of one vector tie for a better reason. */
-	last = palloc(store->layout->code_size);
-	hnswf_read_code(store, hnswf_scored_node(found->bound), last);
-	for (int i = 0; i < found->best.n; i++)
-		blurred -= hnswf_is_copy(
-			store, hnswf_scored_node(~found->best.items[i]), last);
-	pfree(last);
-	return blurred > found->size / 2;
-}
-
 /* The farthest estimate that could still turn out to be among the results. */
 static HnswfScored
 edge_of_doubt(HnswfPursuit *pursuit, const HnswfPool *found)
@@ -171,6 +149,29 @@ edge_of_doubt(HnswfPursuit *pursuit, const HnswfPool *found)
 							hnswf_likely_margin(pursuit->matcher->store,
 												pursuit->query, found->bound),
 						HNSWF_NO_NODE);
+}
+
+/*
+ * If the codes cannot tell the results from many other rows, returns where the
+ * last of those is in the pool, and otherwise 0.  The order of such rows is
+ * noise, and so are the links among them, which were chosen by the same codes.
+ */
+static int
+end_of_blur(HnswfPursuit *pursuit, const HnswfPool *found)
+{
+	HnswfScored edge = edge_of_doubt(pursuit, found);
+	int in_doubt = 0;
+	int last = 0;
+
+	for (int i = 0; i < found->all.n; i++)
+	{
+		if (found->all.items[i] < edge)
+		{
+			in_doubt++;
+			last = i;
+		}
+	}
+	return in_doubt > BLUR * found->size ? last : 0;
 }
 
 /* Revises the outlook by the share of the reached nodes that matched. */
@@ -182,18 +183,17 @@ observe_pass_rate(HnswfPursuit *pursuit)
 	double *rate = pursuit->strategy == HNSWF_LINKED ? &outlook->within_subgraph
 													 : &outlook->nearby;
 
-	/* The earlier belief weighs as much as two matches. */
+	/* The earlier belief weighs as much as one match. */
 	if (pursuit->strategy == HNSWF_GATE || pursuit->strategy == HNSWF_LINKED)
-		*rate = (beam->found.all.n + 2) / ((double) beam->reached + 2 / *rate);
+		*rate = (beam->found.all.n + 1) / ((double) beam->reached + 1 / *rate);
 }
 
-static int
-width_needed(const HnswfPursuit *pursuit, int wanted)
+static double
+effort_needed(const HnswfPursuit *pursuit)
 {
 	const HnswfOutlook *outlook = &pursuit->outlook;
 	HnswfStrategy strategy = pursuit->strategy;
-	HnswfTask task = {wanted, outlook->nearby, outlook->linked_column};
-	double width = hnswf_ef_search;
+	HnswfTask task = {outlook->wanted, outlook->nearby, outlook->linked_column};
 
 	if (strategy == HNSWF_LINKED)
 		task.selectivity = outlook->within_subgraph;
@@ -202,10 +202,8 @@ width_needed(const HnswfPursuit *pursuit, int wanted)
 		strategy = HNSWF_GATE;
 		task.selectivity = 1;
 	}
-	if (width == 0)
-		width = hnswf_forecast(&pursuit->matcher->store->meta, strategy, &task)
-					.effort;
-	return width < MAX_WIDTH ? Max((int) ceil(width), wanted) : MAX_WIDTH;
+	return hnswf_forecast(&pursuit->matcher->store->meta, strategy, &task)
+		.effort;
 }
 
 /* Would giving up the traversal now be cheaper than finishing it? */
@@ -222,22 +220,20 @@ should_move_on(const HnswfPursuit *pursuit)
 	return total - spent > instead || spent > OVERRUN * instead;
 }
 
-/* The width must match the pass rate that it led to, and span the doubt. */
+/*
+ * The effort must suit the pass rate that it led to, and the beam must span
+ * the doubt.  Returns whether the goal has moved.
+ */
 static bool
-widen(HnswfPursuit *pursuit, int wanted)
+revise_goal(HnswfPursuit *pursuit)
 {
-	const HnswfBeam *beam = pursuit->beam;
-	int width = width_needed(pursuit, wanted);
+	HnswfGoal *goal = &pursuit->goal;
 
-	if (width <= pursuit->width + pursuit->width / 16)
-	{
-		if (hnswf_ef_search != 0 || pursuit->width >= MAX_WIDTH ||
-			beam->distinct.bound >= edge_of_doubt(pursuit, &beam->found))
-			return false;
-		width = pursuit->width + pursuit->width / 4 + 1;
-	}
-	pursuit->width = width;
-	return true;
+	if (goal->width > 0)
+		return false;
+	goal->at_least = edge_of_doubt(pursuit, &pursuit->beam->found);
+	return hnswf_beam_next(pursuit->beam) < goal->at_least ||
+		   effort_needed(pursuit) > goal->effort * 1.1;
 }
 
 static bool
@@ -247,49 +243,25 @@ run_graph(HnswfPursuit *pursuit, int wanted)
 
 	if (!pursuit->forced && beam->reached > 0 && should_move_on(pursuit))
 		return false;
-	pursuit->width = Max(pursuit->width, width_needed(pursuit, wanted));
+	pursuit->goal.wanted = wanted;
 
 	for (;;)
 	{
-		HnswfBeamState state = hnswf_beam_run(beam, wanted, pursuit->width,
-											  Max(beam->reached, FIRST_SLICE));
+		HnswfBeamState state;
+
+		pursuit->goal.effort = effort_needed(pursuit);
+		state = hnswf_beam_run(beam, &pursuit->goal,
+							   Max(beam->reached / 2, FIRST_SLICE));
 
 		observe_pass_rate(pursuit);
 		if (state == HNSWF_BEAM_STRANDED)
 			return pursuit->forced && hnswf_pool_is_full(&beam->found);
-		if (state == HNSWF_BEAM_SETTLED && !widen(pursuit, wanted))
-			return pursuit->forced || !is_blurred(pursuit, &beam->found);
+		if (state == HNSWF_BEAM_SETTLED && !revise_goal(pursuit))
+			return pursuit->forced || end_of_blur(pursuit, &beam->found) == 0;
 		if (hnswf_beam_memory(beam) > pursuit->memory / 2 ||
 			(!pursuit->forced && should_move_on(pursuit)))
 			return false;
 	}
-}
-
-/* Rows found since the last one that might be a result, but for the blur. */
-static int
-rows_since_doubt(HnswfPursuit *pursuit, const HnswfPool *found)
-{
-	HnswfScored edge = edge_of_doubt(pursuit, found);
-	int last = found->all.n - 1;
-
-	while (last > 0 && found->all.items[last] >= edge)
-		last--;
-	return found->all.n - 1 - last;
-}
-
-static double
-patience_needed(HnswfPursuit *pursuit, int wanted)
-{
-	const HnswfPool *found = &pursuit->sweep->found;
-	HnswfTask task = {wanted, hnswf_sweep_density(pursuit->sweep)};
-	double patience =
-		hnswf_forecast(&pursuit->matcher->store->meta, HNSWF_SWEEP, &task)
-			.effort;
-
-	if (is_blurred(pursuit, found) &&
-		rows_since_doubt(pursuit, found) < patience)
-		patience += found->all.n;
-	return patience;
 }
 
 static bool
@@ -297,6 +269,7 @@ run_sweep(HnswfPursuit *pursuit, int wanted)
 {
 	int max_rows = (int) Min(pursuit->memory / (4 * sizeof(HnswfScored)),
 							 MaxAllocSize / (4 * sizeof(HnswfScored)));
+	const HnswfMeta *meta = &pursuit->matcher->store->meta;
 	HnswfSweep *sweep;
 	double patience = 0;
 
@@ -304,14 +277,20 @@ run_sweep(HnswfPursuit *pursuit, int wanted)
 		pursuit->sweep = hnswf_sweep_create(pursuit->matcher, pursuit->query);
 	sweep = pursuit->sweep;
 
-	/* The patience must match the density that it led to. */
+	/* The patience must suit the density that it led to, and outlast a blur. */
 	while (hnswf_sweep_run(sweep, wanted, patience, max_rows))
 	{
-		double needed = patience_needed(pursuit, wanted);
+		HnswfTask task = {wanted, hnswf_sweep_density(sweep)};
+		double needed = hnswf_forecast(meta, HNSWF_SWEEP, &task).effort;
 
-		if (!(needed > patience * 1.05))
+		if (needed > patience * 1.1)
+		{
+			patience = needed;
+			continue;
+		}
+		sweep->at_least = 2 * end_of_blur(pursuit, &sweep->found);
+		if (sweep->found.all.n >= sweep->at_least)
 			return true;
-		patience = needed;
 	}
 	return hnswf_sweep_is_complete(sweep) && hnswf_pool_is_full(&sweep->found);
 }

@@ -22,7 +22,7 @@ typedef struct HnswfPursuit
 	HnswfRoute route;
 
 	HnswfBeam *beam;
-	int width;
+	HnswfGoal goal;
 	HnswfSweep *sweep;
 } HnswfPursuit;
 
@@ -38,7 +38,7 @@ extern HnswfPursuit *hnswf_pursuit_create(HnswfMatcher *matcher,
  */
 extern const HnswfPool *hnswf_pursue(HnswfPursuit *pursuit, int wanted);
 
-/* How much nearer than its estimate a node is likely to be, at most. */
+/* How far off a node's estimate is likely to be, at most. */
 extern float hnswf_likely_margin(HnswfStore *store, const HnswfQuery *query,
 								 HnswfScored scored);
 

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include <float.h>
+
 #include "miscadmin.h"
 
 #include "search/sweep.h"
@@ -19,8 +21,12 @@
 StaticAssertDecl(BATCH_GOAL + HNSWF_MAX_SLOTS <= HNSWF_BATCH_SIZE,
 				 "a batch must have room for one more cell");
 
-/* A query that found a result late is a hard one: go on for longer. */
-#define PERSISTENCE 1.25
+/* Rows to wait for each result, at least.  For ten, that exceeds a batch. */
+#define MIN_WAIT 2
+
+/* Ratios of the next cell's rank to the last result's estimate. */
+#define USUAL_LEAD 1.3
+#define MAX_LEAD 2.6
 
 HnswfSweep *
 hnswf_sweep_create(HnswfMatcher *matcher, const HnswfQuery *query)
@@ -31,8 +37,9 @@ hnswf_sweep_create(HnswfMatcher *matcher, const HnswfQuery *query)
 	sweep->query = query;
 	hnswf_pool_init(&sweep->found);
 	sweep->order = hnswf_cell_order(matcher->store, query);
+	sweep->at_least = 0;
 	sweep->ncells = 0;
-	sweep->matches = sweep->pairs = 0;
+	sweep->rows = sweep->matches = sweep->mates = sweep->matching_mates = 0;
 	sweep->batches[0].n = sweep->batches[1].n = 0;
 	sweep->fetching = 0;
 	return sweep;
@@ -65,6 +72,7 @@ fill_batch(HnswfSweep *sweep, HnswfBatch *batch)
 	while (batch->n < BATCH_GOAL &&
 		   (cell = hnswf_nth_cell(sweep->order, sweep->ncells)) != 0)
 	{
+		int64 tested = sweep->matcher->tested;
 		int n;
 
 		CHECK_FOR_INTERRUPTS();
@@ -72,8 +80,12 @@ fill_batch(HnswfSweep *sweep, HnswfBatch *batch)
 		n = hnswf_match_nodes(sweep->matcher, cell, batch->nodes + batch->n);
 		batch->n += n;
 		sweep->ncells++;
+
+		tested = sweep->matcher->tested - tested;
+		sweep->rows += tested;
 		sweep->matches += n;
-		sweep->pairs += n * (n - 1);
+		sweep->mates += n * (tested - 1);
+		sweep->matching_mates += (int64) n * (n - 1);
 	}
 	hnswf_batch_prefetch(sweep->matcher->store, batch);
 }
@@ -93,20 +105,42 @@ step(HnswfSweep *sweep)
 }
 
 /*
+ * How much a fruitless row says about those to come: more, the farther the
+ * next cell lies beyond the last result.  This makes the sweep thorough when
+ * all the matches are far away, which calibration does not rehearse.
+ */
+static double
+weight_of_evidence(HnswfSweep *sweep)
+{
+	uint32 next = hnswf_nth_cell(sweep->order, sweep->ncells);
+	double lead;
+
+	if (next == 0 || sweep->matcher->store->meta.metric == HNSWF_INNER_PRODUCT)
+		return 1;
+
+	lead = (double) sweep->order->ranks[next - 1] /
+		   Max(hnswf_scored_estimate(sweep->found.bound), FLT_MIN);
+	lead = Min(lead, MAX_LEAD) / USUAL_LEAD;
+	return lead * lead * lead * lead;
+}
+
+/*
  * Patience is measured for ten results.  For more, the wait begins once all
  * but the last tenth of them are in.
  */
 static bool
-is_settled(const HnswfPool *found, double patience)
+is_settled(HnswfSweep *sweep, double patience)
 {
+	const HnswfPool *found = &sweep->found;
 	int stragglers = (found->size + 9) / 10;
+	int waited;
 
-	return hnswf_pool_is_full(found) &&
-		   found->all.n >=
-			   PERSISTENCE *
-					   (double)
-						   found->gains.items[found->gains.n - stragglers] +
-				   patience;
+	if (!hnswf_pool_is_full(found) || found->all.n < sweep->at_least)
+		return false;
+	waited =
+		found->all.n - (int) found->gains.items[found->gains.n - stragglers];
+	return waited > MIN_WAIT * found->size &&
+		   waited * weight_of_evidence(sweep) >= patience;
 }
 
 bool
@@ -120,7 +154,7 @@ bool
 hnswf_sweep_run(HnswfSweep *sweep, int wanted, double patience, int max_rows)
 {
 	hnswf_pool_resize(&sweep->found, wanted);
-	while (!is_settled(&sweep->found, patience))
+	while (!is_settled(sweep, patience))
 	{
 		if (hnswf_sweep_is_complete(sweep) || sweep->found.all.n >= max_rows)
 			return false;
@@ -136,10 +170,6 @@ hnswf_sweep_run(HnswfSweep *sweep, int wanted, double patience, int max_rows)
 double
 hnswf_sweep_density(const HnswfSweep *sweep)
 {
-	double slots = sweep->matcher->store->meta.capacity * 0.9;
-	double matches = Max(sweep->matches, 1);
-	double per_cell =
-		Max(matches / Max(sweep->ncells, 1), sweep->pairs / matches);
-
-	return Min(per_cell / slots, 1);
+	return Max((sweep->matches + 1.0) / (sweep->rows + 1.0),
+			   sweep->matching_mates / (sweep->mates + 1.0));
 }

@@ -15,11 +15,14 @@ typedef struct HnswfSweep
 	HnswfMatcher *matcher;
 	const HnswfQuery *query;
 	HnswfPool found;
+	int at_least; /* rows to find before stopping; the caller may raise it */
 
 	HnswfCellOrder *order;
 	uint32 ncells; /* visited so far */
-	double matches;
-	double pairs; /* of matches that share a cell, in either order */
+	int64 rows;	   /* in those cells */
+	int64 matches;
+	int64 mates; /* other rows in a match's cell, summed over the matches */
+	int64 matching_mates;
 
 	/* One batch is being fetched while the other is scored. */
 	HnswfBatch batches[2];
@@ -30,9 +33,9 @@ extern HnswfSweep *hnswf_sweep_create(HnswfMatcher *matcher,
 									  const HnswfQuery *query);
 
 /*
- * Goes on until "patience" matching rows in a row, or more after a long search,
- * have added nothing to the nearest "wanted".  Returns false if it ran out of
- * cells, or had found "max_rows", before that.
+ * Goes on until about "patience" matching rows in a row have added nothing to
+ * the nearest "wanted".  Returns false if it ran out of cells, or had found
+ * "max_rows", before that.
  */
 extern bool hnswf_sweep_run(HnswfSweep *sweep, int wanted, double patience,
 							int max_rows);

@@ -69,18 +69,39 @@ draw_node(HnswfStore *store, pg_prng_state *random)
 static bool
 draw_sample(HnswfStore *store, pg_prng_state *random, HnswfSample *sample)
 {
-	HnswfNode other = draw_node(store, random);
-
 	sample->node = draw_node(store, random);
-	if (sample->node == HNSWF_NO_NODE || other == HNSWF_NO_NODE)
+	if (sample->node == HNSWF_NO_NODE)
 		return false;
 
 	sample->query = hnswf_query_create(store->codec);
 	hnswf_query_set_code(sample->query, hnswf_peek_code(store, sample->node));
 	for (int i = 0; i < store->meta.nlinked; i++)
 		sample->keys[i] =
-			hnswf_node_key(store, other, store->meta.linked_planes[i]);
+			hnswf_node_key(store, sample->node, store->meta.linked_planes[i]);
 	return true;
+}
+
+/* The largest subgraph needs the most effort, so all samples search that. */
+static void
+agree_on_key(HnswfSample *samples, int n, int column)
+{
+	uint64 commonest = 0;
+	int most = 0;
+
+	for (int i = 0; i < n; i++)
+	{
+		int count = 0;
+
+		for (int j = i; j < n; j++)
+			count += samples[j].keys[column] == samples[i].keys[column];
+		if (count > most)
+		{
+			most = count;
+			commonest = samples[i].keys[column];
+		}
+	}
+	for (int i = 0; i < n; i++)
+		samples[i].keys[column] = commonest;
 }
 
 static void
@@ -163,6 +184,8 @@ hnswf_draw_samples(HnswfStore *store, int *n)
 	for (int i = 0; i < *n; i++)
 		drawn += draw_sample(store, &random, &samples[drawn]);
 	*n = drawn;
+	for (int column = 0; column < store->meta.nlinked; column++)
+		agree_on_key(samples, drawn, column);
 
 	rows->codes = palloc((Size) store->layout->code_size * HNSWF_MAX_SLOTS);
 	for (uint32 cell = 1; cell <= store->meta.ncells; cell++)

@@ -24,7 +24,7 @@ typedef struct HnswfSample
 {
 	HnswfNode node;
 	HnswfQuery *query;
-	uint64 keys[HNSWF_MAX_LINK_COLUMNS]; /* those of another row */
+	uint64 keys[HNSWF_MAX_LINK_COLUMNS]; /* to search for */
 	HnswfAnswer answers[HNSWF_MAX_TRIALS];
 } HnswfSample;
 

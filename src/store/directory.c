@@ -141,13 +141,11 @@ hnswf_set_fill(HnswfStore *store, uint32 cell, HnswfCellFill fill)
 		hnswf_write(store, place, &wanted, sizeof(wanted));
 }
 
-HnswfCellFill
-hnswf_cell_fill(HnswfStore *store, uint32 cell)
+HnswfCellEntry
+hnswf_peek_entry(HnswfStore *store, uint32 cell)
 {
-	const HnswfCellEntry *entry =
-		hnswf_peek(store, hnswf_entry_place(store, cell), sizeof(*entry));
-
-	return Min(entry->fill, HNSWF_CELL_FULL);
+	return *(const HnswfCellEntry *) hnswf_peek(
+		store, hnswf_entry_place(store, cell), sizeof(HnswfCellEntry));
 }
 
 /* Ranks n cells whose entries share a page. */

@@ -21,7 +21,7 @@ extern void hnswf_refresh_centroid(HnswfStore *store, uint32 cell);
 extern void hnswf_set_fill(HnswfStore *store, uint32 cell, HnswfCellFill fill);
 
 /* By peeking. */
-extern HnswfCellFill hnswf_cell_fill(HnswfStore *store, uint32 cell);
+extern HnswfCellEntry hnswf_peek_entry(HnswfStore *store, uint32 cell);
 extern float hnswf_rank_cell(HnswfStore *store, const HnswfQuery *query,
 							 uint32 cell);
 

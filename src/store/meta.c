@@ -70,8 +70,8 @@ static bool
 keys_are_sane(const HnswfMeta *meta)
 {
 	if (meta->nplanes > HNSWF_MAX_PLANES ||
-		meta->nlinked > HNSWF_MAX_LINK_COLUMNS || meta->signature_bytes < 8 ||
-		meta->signature_bytes > 256 || meta->signature_bytes % 8 != 0)
+		meta->nlinked > HNSWF_MAX_LINK_COLUMNS || meta->signature_bytes > 256 ||
+		meta->signature_bytes % 8 != 0)
 		return false;
 	for (int i = 0; i < meta->nplanes; i++)
 		if (meta->plane_widths[i] > 8 ||

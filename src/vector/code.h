@@ -97,6 +97,10 @@ extern void hnswf_estimate_run(const HnswfQuery *query, const void *first,
 extern float hnswf_margin(const HnswfQuery *query, const HnswfCode *code,
 						  float estimate, HnswfMargin kind);
 
+/* How far "estimate" is likely to be off, in either direction.  Never NaN. */
+extern float hnswf_likely_error(const HnswfQuery *query, const HnswfCode *code,
+								float estimate);
+
 /*
  * Converts a lower bound in code units to one on the operator's result, with
  * room for the operator's own rounding.  Monotonic in "bound".

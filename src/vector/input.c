@@ -172,8 +172,11 @@ void
 hnswf_check_dimensions(Relation index, int expected, int actual)
 {
 	if (actual != expected)
-		ereport(ERROR,
-				(errcode(ERRCODE_DATA_EXCEPTION),
-				 errmsg("index \"%s\" expects %d dimensions, not %d",
-						RelationGetRelationName(index), expected, actual)));
+		ereport(
+			ERROR,
+			(errcode(ERRCODE_DATA_EXCEPTION),
+			 errmsg("index \"%s\" expects %d dimensions, not %d",
+					RelationGetRelationName(index), expected, actual),
+			 errhint(
+				 "Unless the column's type fixes the length, the first vector does, until REINDEX.")));
 }

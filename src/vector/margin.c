@@ -130,6 +130,26 @@ hnswf_margin(const HnswfQuery *query, const HnswfCode *code, float estimate,
 	return margin > 0 ? (float) margin : 0;
 }
 
+/*
+ * A Euclidean margin shrinks to nothing with the estimate, as no distance is
+ * negative, but the error does not.  So take the margin from well above.
+ */
+float
+hnswf_likely_error(const HnswfQuery *query, const HnswfCode *code,
+				   float estimate)
+{
+	double errors = hnswf_code_error(code) + query->error;
+	double blur = errors * errors + 16 * HNSWF_LEAST_NORM * HNSWF_LEAST_NORM +
+				  UNDERFLOW_LOSS;
+
+	if (query->codec->bits != 32)
+		blur += 2 * ESTIMATE_ROUNDING *
+				(query->norm * query->norm + fabsf(code->norm2));
+	if (query->euclidean && !(estimate > blur))
+		estimate = blur < FLT_MAX ? (float) blur : FLT_MAX;
+	return hnswf_margin(query, code, estimate, HNSWF_MARGIN_LIKELY);
+}
+
 double
 hnswf_operator_bound(const HnswfQuery *query, float bound)
 {

@@ -1,0 +1,30 @@
+-- For the pgTAP tests of recall: the fixture, and vectors with some structure.
+CREATE EXTENSION IF NOT EXISTS pgtap;
+\ir fixture.sql
+
+-- A point near one of some topics, with a spread that differs by coordinate.
+CREATE FUNCTION topical(seed bigint, topics int DEFAULT 20, dimensions int DEFAULT 24)
+RETURNS real[] LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN ARRAY(SELECT ((hashint8((abs(seed) % topics + 1000000) * 20000 + i)
+                      + hashint8(seed * 20000 + i) * 1.5 / sqrt(i)) / 2147483648::float8)::real
+             FROM generate_series(1, dimensions) i);
+
+CREATE TABLE queries AS SELECT n, topical(-n) AS query FROM generate_series(1, 300) n;
+
+CREATE FUNCTION judge_by_distance(answer hit[], exact hit[]) RETURNS float8
+LANGUAGE plpgsql AS $$
+BEGIN
+  ASSERT cardinality(answer) = cardinality(exact), 'a short answer';
+  RETURN (SELECT avg((distance <= (exact[cardinality(exact)]).distance)::int) FROM unnest(answer));
+END $$;
+
+-- The mean recall of the queries, against the index's own exact scan; that one
+-- is held to a sequential scan by check_query().  Fails on a short answer.
+CREATE FUNCTION mean_recall(tab regclass, condition text, k int DEFAULT 10,
+                            strategy text DEFAULT 'auto', target float8 DEFAULT 0.95,
+                            query_count int DEFAULT 300) RETURNS float8
+LANGUAGE sql AS $$
+  SELECT avg(judge_by_distance(scan_index(tab, condition, query, k, strategy, target),
+                               scan_index(tab, condition, query, k, 'exact')))
+  FROM queries WHERE n <= query_count
+$$;

@@ -1,0 +1,50 @@
+-- Calibrated searches reach the target recall, whatever the filter and LIMIT.
+\ir ../lib/recall.sql
+SELECT no_plan();
+
+CREATE TABLE docs WITH (autovacuum_enabled = off) AS
+SELECT i AS id, topical(i) AS embedding, i % 20 AS topic, abs(hashint4(i)) % 1000 AS price
+FROM generate_series(1, 40000) i;
+CREATE INDEX ON docs USING hnswf (embedding, topic, price) WITH (m = 8);
+ANALYZE docs;
+
+SELECT is(check_query(condition, topical(-1), 'docs'), 'ok', 'the promises hold for ' || condition)
+FROM unnest(ARRAY['true', 'price < 100', 'price = 7 AND topic = 3', 'price < 0']) condition;
+
+SELECT cmp_ok(mean_recall('docs', condition, 10, strategy), '>=', 0.95::float8,
+              format('%s at %s', strategy, condition))
+FROM unnest(ARRAY['auto', 'gate', 'sweep']) strategy,
+     unnest(ARRAY['true', 'price < 500', 'price < 100', 'price < 10']) condition;
+
+SELECT cmp_ok(mean_recall('docs', 'price < 200', 10, strategy), '>=', 0.9::float8,
+              strategy || ' finds most rows')
+FROM unnest(ARRAY['acorn', 'fused', 'post']) strategy;
+
+SET hnswf.acorn_expansion = eager;
+SELECT cmp_ok(mean_recall('docs', 'price < 200', 10, 'acorn'), '>=', 0.9::float8, 'eager acorn');
+SET hnswf.acorn_expansion = budget;
+SELECT cmp_ok(mean_recall('docs', 'price < 200', 10, 'acorn'), '>=', 0.8::float8, 'budget acorn');
+RESET hnswf.acorn_expansion;
+
+SELECT cmp_ok(mean_recall('docs', 'topic = 3'), '>=', 0.95::float8,
+              'matches that lie far from most queries');
+
+SELECT cmp_ok(mean_recall('docs', condition, k, query_count => 30000 / greatest(k, 100)), '>=',
+              0.95::float8, format('LIMIT %s at %s', k, condition))
+FROM unnest(ARRAY[1, 100, 1000, 10000]) k, unnest(ARRAY['true', 'price < 100']) condition;
+
+SELECT cmp_ok(mean_recall('docs', condition, target => target), '>=', target,
+              format('target %s at %s', target, condition))
+FROM unnest(ARRAY[0.8, 0.99]::float8[]) target, unnest(ARRAY['true', 'price < 100']) condition;
+
+CREATE FUNCTION distances_at(target float8) RETURNS bigint LANGUAGE sql AS $$
+  SELECT scan_index('docs', 'true', topical(-1), 10, 'gate', target);
+  SELECT distances FROM hnswf_last_scan();
+$$;
+SELECT cmp_ok(distances_at(0.8), '<', distances_at(0.99), 'a lower target takes less work');
+SELECT cmp_ok(distances_at(0.95), '<', 4000::bigint, 'a search scores a small part of the table');
+
+SET work_mem = '64kB';
+SELECT is(check_query('true', topical(-2), 'docs'), 'ok', 'the promises hold in the least memory');
+
+SELECT * FROM finish();

@@ -1,0 +1,52 @@
+-- Recall holds in an index that was filled by inserts, and under churn.
+\ir ../lib/recall.sql
+SELECT no_plan();
+
+CREATE TABLE docs (id int, embedding real[], price int)
+WITH (autovacuum_enabled = off, vacuum_index_cleanup = on);
+CREATE INDEX docs_index ON docs USING hnswf (embedding, price) WITH (m = 8, ef_construction = 40);
+
+CREATE PROCEDURE add_docs(first int, last int) LANGUAGE sql AS $$
+  INSERT INTO docs SELECT i, topical(i), abs(hashint4(i)) % 100
+  FROM generate_series(first, last) i ORDER BY i % 20
+$$;
+
+CREATE FUNCTION recall_holds(label text) RETURNS SETOF text LANGUAGE sql AS $$
+  SELECT lives_ok($q$SELECT hnswf_verify('docs_index', true)$q$, label || ': verified')
+  UNION ALL
+  SELECT cmp_ok(mean_recall('docs', condition, 10, strategy, query_count => 200), '>=', 0.95::float8,
+                format('%s: %s at %s', label, strategy, condition))
+  FROM unnest(ARRAY['gate', 'sweep']) strategy, unnest(ARRAY['true', 'price < 20']) condition
+$$;
+
+CALL add_docs(1, 10000);
+SELECT recall_holds('filled topic by topic, never calibrated');
+ANALYZE docs;
+SELECT recall_holds('calibrated by ANALYZE');
+
+UPDATE docs SET price = (price + 1) % 100;
+SELECT recall_holds('every price updated');
+VACUUM docs;
+SELECT recall_holds('the old versions vacuumed');
+
+CREATE TABLE sizes AS SELECT pg_relation_size('docs_index') AS bytes;
+SELECT format('DELETE FROM docs WHERE id <= %s', round * 2500), 'VACUUM docs',
+       format('CALL add_docs(%s, %s)', 7501 + round * 2500, 10000 + round * 2500)
+FROM generate_series(1, 4) round \gexec
+SELECT recall_holds('every row replaced');
+SELECT cmp_ok(pg_relation_size('docs_index'), '<=', (SELECT bytes FROM sizes),
+              'freed slots were reused');
+
+DELETE FROM docs WHERE id % 51 <> 0;
+SELECT recall_holds('nearly every row dead');
+VACUUM docs;
+SELECT recall_holds('nearly every row vacuumed');
+
+DELETE FROM docs;
+VACUUM docs;
+SELECT is((SELECT live_rows + dead_rows FROM hnswf_info('docs_index')), 0::bigint, 'emptied');
+CALL add_docs(1, 3000);
+SELECT recall_holds('refilled');
+SELECT is((SELECT final_strategy FROM hnswf_last_scan()), 'exact', 'the reference was exact');
+
+SELECT * FROM finish();
