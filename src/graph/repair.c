@@ -196,6 +196,10 @@ repair_list(Repair *repair, HnswfNode owner)
 	} while (
 		!hnswf_replace_links(store, owner, repair->layer, &before, &after));
 
+	/* The dead probably linked back, so the owner has lost ways in as well. */
+	for (int i = 0; i < after.n; i++)
+		if (!hnswf_links_contain(&before, after.nodes[i]))
+			hnswf_append_link(store, after.nodes[i], repair->layer, owner);
 	return after.n > before.n / 2;
 }
 

@@ -52,8 +52,9 @@ SELECT is(copies_found('true', 3000), 3000::bigint, 'any number of them can be r
 SELECT is(copies_found('tenant = 5', 3), 3::bigint, 'also under a filter');
 
 DELETE FROM docs WHERE embedding = topical(1) AND id % 100 <> 0;
-SELECT is(copies_found('true', 100), 100::bigint, 'dead copies hide no live one');
+CREATE VIEW copies AS SELECT count(*) FROM docs WHERE embedding = topical(1);
+SELECT is(copies_found('true', 100), (TABLE copies), 'dead copies hide no live one');
 VACUUM docs;
-SELECT is(copies_found('true', 100), 100::bigint, 'nor does VACUUM lose one');
+SELECT is(copies_found('true', 100), (TABLE copies), 'nor does VACUUM lose one');
 
 SELECT * FROM finish();
