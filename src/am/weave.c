@@ -85,7 +85,12 @@ link_cell(HnswfWeave *weave, HnswfLinker *linker, uint32 cell, int round)
 		if (nodes[i] == linker->store->meta.entry)
 			continue;
 		hnswf_linker_take_node(linker, nodes[i]);
-		hnswf_find_neighbors(linker, 0);
+
+		/* Once the upper layers exist, a cell mate saves the descent. */
+		if (i > 0 && hnswf_node_level(nodes[i]) == 0)
+			hnswf_find_neighbors_near(linker, nodes[i - 1]);
+		else
+			hnswf_find_neighbors(linker, 0);
 		hnswf_connect(linker);
 		hnswf_link_upper_layers(linker);
 	}

@@ -118,6 +118,12 @@ hnswf_find_neighbors(HnswfLinker *linker, int layer)
 }
 
 void
+hnswf_find_neighbors_near(HnswfLinker *linker, HnswfNode seed)
+{
+	search_from(linker, 0, &seed, 1);
+}
+
+void
 hnswf_find_linked_neighbors(HnswfLinker *linker, int column, uint64 key,
 							const HnswfLinks *seeds)
 {

@@ -36,8 +36,12 @@ extern HnswfLinker *hnswf_linker_create(HnswfStore *store);
 extern void hnswf_linker_take_node(HnswfLinker *linker, HnswfNode node);
 extern void hnswf_linker_take_code(HnswfLinker *linker, const HnswfCode *code);
 
-/* Searches an HNSW layer, or from seeds the subgraph of a linked column. */
+/*
+ * These search an HNSW layer, layer 0 from a node known to be near, and from
+ * seeds the subgraph of a linked column.
+ */
 extern void hnswf_find_neighbors(HnswfLinker *linker, int layer);
+extern void hnswf_find_neighbors_near(HnswfLinker *linker, HnswfNode seed);
 extern void hnswf_find_linked_neighbors(HnswfLinker *linker, int column,
 										uint64 key, const HnswfLinks *seeds);
 
