@@ -90,7 +90,8 @@ extern HnswfScored hnswf_beam_next(const HnswfBeam *beam);
 
 /*
  * Walks from the entry point through the layers above "layer", and
- * returns where to start in that one.  HNSWF_NO_NODE if nowhere.
+ * returns where to start in that one.  HNSWF_NO_NODE if nowhere.  The few
+ * nearest nodes of the last layer are left in "distinct".
  */
 extern HnswfNode hnswf_beam_descend(HnswfBeam *beam, const HnswfQuery *query,
 									int layer);

@@ -35,7 +35,7 @@
 #define LOWEST_EFFORT 0.02
 
 /* A traversal that needs more, in the cost model's units, is of no use. */
-#define MAX_TRAVERSAL_COST 4e6
+#define MAX_TRAVERSAL_COST 6e6
 
 /* The point of the curve near the default target. */
 #define USUAL_POINT 3
@@ -246,6 +246,23 @@ samples_for(HnswfStrategy strategy, int filter, int n)
 	return filter == 1 ? n / 3 : filter == 2 ? n / 6 : 0;
 }
 
+/*
+ * Without a filter all traversals are gate.  But acorn and fused fall away from
+ * it as soon as there is one, so their curves start with no less effort than
+ * they need at a tenth.
+ */
+static HnswfCurve
+barely_filtered(const HnswfCurve *gate, const HnswfCurve *at_a_tenth)
+{
+	HnswfCurve curve = *gate;
+
+	for (int point = 0; point < HNSWF_CURVE_POINTS; point++)
+		if (curve.effort[point] > 0)
+			curve.effort[point] =
+				Max(curve.effort[point], at_a_tenth->effort[point]);
+	return curve;
+}
+
 static void
 measure_curves(HnswfStore *store, HnswfCalibration *calibration)
 {
@@ -273,9 +290,8 @@ measure_curves(HnswfStore *store, HnswfCalibration *calibration)
 			curves[filter] = measure_curve(&trial, strategy, filter, samples,
 										   samples_for(strategy, filter, n));
 
-		/* Without a filter, all traversals are the same. */
 		if (strategy == HNSWF_ACORN || strategy == HNSWF_FUSED)
-			curves[0] = calibration->curves[0][0];
+			curves[0] = barely_filtered(&calibration->curves[0][0], &curves[1]);
 	}
 }
 

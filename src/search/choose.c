@@ -10,17 +10,19 @@
 #include "search/price.h"
 
 /* Fetching and scoring a code from anywhere in the index. */
-#define STRAY_CODE_COST 22.0
-#define STRAY_BYTE_COST 0.06
+#define STRAY_CODE_COST 25.0
+#define STRAY_BYTE_COST 0.14
 
-/* Scoring the next of a run of codes. */
-#define NEXT_CODE_COST 3.0
-#define NEXT_BYTE_COST 0.035
+/* Scoring the next of a run of codes, and ranking a centroid. */
+#define NEXT_CODE_COST 6.0
+#define NEXT_BYTE_COST 0.1
+#define RANK_COST 6.0
+#define RANK_BYTE_COST 0.035
 
-#define LIST_COST 130.0	  /* reading a list and looking up its nodes */
-#define CELL_COST 110.0	  /* testing a cell's keys */
-#define LOCK_COST 90.0	  /* pinning and locking a page */
-#define MARGIN_COST 12.0  /* bounding an estimate */
+#define LIST_COST 200.0	  /* reading a list and looking up its nodes */
+#define CELL_COST 260.0	  /* testing a cell's keys */
+#define LOCK_COST 120.0	  /* pinning and locking a page */
+#define MARGIN_COST 14.0  /* bounding an estimate */
 #define KEEP_COST 60.0	  /* passing a row through a heap */
 #define SETUP_COST 3000.0 /* what a traversal or sweep has over exact */
 
@@ -50,12 +52,6 @@ hnswf_work_cost(const HnswfStore *store, const HnswfWork *work)
 }
 
 static double
-run_cost(const HnswfStore *store, double codes)
-{
-	return codes * (NEXT_CODE_COST + NEXT_BYTE_COST * store->layout->code_size);
-}
-
-static double
 exact_cost(const HnswfStore *store, double matches)
 {
 	double cells = store->meta.ncells;
@@ -63,7 +59,9 @@ exact_cost(const HnswfStore *store, double matches)
 		cells * store->meta.capacity / store->layout->codes_per_page;
 
 	return cells * (CELL_COST + 2 * LOCK_COST) +
-		   Min(matches, code_pages) * LOCK_COST + 2 * run_cost(store, matches);
+		   Min(matches, code_pages) * LOCK_COST +
+		   matches *
+			   (NEXT_CODE_COST + NEXT_BYTE_COST * store->layout->code_size);
 }
 
 static double
@@ -74,7 +72,8 @@ sweep_cost(const HnswfStore *store, const HnswfOutlook *outlook)
 	double cells = store->meta.ncells;
 
 	/* A sweep can always reach the target, by going through every cell. */
-	return SETUP_COST + run_cost(store, cells) +
+	return SETUP_COST +
+		   cells * (RANK_COST + RANK_BYTE_COST * store->layout->code_size) +
 		   cost_of(
 			   store,
 			   Min(forecast.distances,

@@ -23,6 +23,9 @@
 /* Where statistics and keys differ by more standard deviations, trust keys. */
 #define SURPRISE 3.5
 
+/* The selectivity assumed within a cluster of matches. */
+#define CLUSTER_DENSITY 0.5
+
 /* Below this, a surprise is too unlikely to be worth a descent. */
 #define CHEAPER_THAN_LOOKING 40000.0
 
@@ -60,28 +63,45 @@ find_subgraph(HnswfPursuit *pursuit)
 	}
 }
 
-/* Tests the keys of the cell where the descent ended. */
+static bool
+is_surprise(double passed, double tested, double selectivity)
+{
+	double expected = tested * selectivity;
+
+	return fabs(passed - expected) >
+		   SURPRISE * sqrt(expected * (1 - selectivity)) + 2;
+}
+
+/* Tests the keys of the cells where the descent ended. */
 static void
-look_around(HnswfPursuit *pursuit, HnswfNode landing)
+look_around(HnswfPursuit *pursuit)
 {
 	HnswfMatcher *matcher = pursuit->matcher;
 	HnswfOutlook *outlook = &pursuit->outlook;
-	HnswfNode nodes[HNSWF_MAX_SLOTS];
-	double passed = hnswf_match_nodes(matcher, hnswf_node_cell(landing), nodes);
-	double tested = (double) matcher->tested;
-	double expected = tested * outlook->selectivity;
+	const HnswfQueue *nearest = &pursuit->beam->distinct.best;
+	bool surprised = false;
 	double cost;
 
-	if (fabs(passed - expected) <=
-		SURPRISE * sqrt(expected * (1 - outlook->selectivity)) + 2)
+	for (int i = 0; i < nearest->n; i++)
+	{
+		uint32 cell = hnswf_node_cell(hnswf_scored_node(~nearest->items[i]));
+		int64 before = matcher->tested;
+		HnswfNode nodes[HNSWF_MAX_SLOTS];
+		int passed = hnswf_match_nodes(matcher, cell, nodes);
+
+		surprised |= is_surprise(passed, (double) (matcher->tested - before),
+								 outlook->selectivity);
+	}
+	if (!surprised)
 		return;
 
 	/*
-	 * The matches are clustered, or the statistics wrong.  One barren cell does
-	 * not show that none are near, so the gate gets a chance to find out.
+	 * The matches are clustered, or the statistics wrong.  A few barren cells
+	 * do not show that none are near, so the gate gets a chance to find out.
 	 */
-	outlook->nearby = Max(passed / tested, outlook->selectivity / 2);
-	outlook->density = passed > expected ? outlook->nearby : 1;
+	outlook->nearby = Max((double) matcher->passed / (double) matcher->tested,
+						  outlook->selectivity / 2);
+	outlook->density = Max(outlook->nearby, CLUSTER_DENSITY);
 	pursuit->strategy =
 		hnswf_choose(matcher->store, outlook, HNSWF_GATE, &cost);
 }
@@ -96,7 +116,7 @@ start_graph(HnswfPursuit *pursuit)
 	landing = hnswf_beam_descend(pursuit->beam, pursuit->query, 0);
 	if (!pursuit->forced && landing != HNSWF_NO_NODE &&
 		!hnswf_matches_everything(matcher))
-		look_around(pursuit, landing);
+		look_around(pursuit);
 	if (pursuit->strategy == HNSWF_SWEEP || pursuit->strategy == HNSWF_EXACT)
 		return;
 

@@ -16,7 +16,7 @@ StaticAssertDecl(offsetof(HnswfCode, data) == HNSWF_BLOCK,
 int
 hnswf_default_bits(int dimensions)
 {
-	return dimensions < 16 ? 32 : dimensions < 768 ? 8 : 4;
+	return dimensions < 16 ? 32 : dimensions < 256 ? 8 : 4;
 }
 
 int
