@@ -18,17 +18,14 @@
 
 #include "access/genam.h"
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
 #include "base/compat.h"
 #include "planner/cost.h"
 #include "planner/pushdown.h"
+#include "planner/skew.h"
 #include "search/price.h"
 
 /* Nanoseconds, with the data in shared buffers. */
@@ -45,6 +42,10 @@
 
 /* How far our cost stays from a rival's, for the nodes above to keep order. */
 #define MARGIN 1.25
+
+/* Enough to lose to custom plans, and too little to call for JIT compilation.
+ */
+#define MAX_BITMAP_PENALTY 4
 
 void
 hnswf_costestimate(PlannerInfo *root, IndexPath *path, double loop_count,
@@ -160,51 +161,6 @@ hnswf_time_search(PlannerInfo *root, HnswfSearch *search,
 	search->distance_time = distance_time(rel, price.dimensions);
 }
 
-/*
- * If the clause equates a column with a value not yet known, how many times
- * more rows than estimated its most common value would select.
- */
-static double
-clause_skew(PlannerInfo *root, RestrictInfo *rinfo)
-{
-	Node *column, *value;
-	Selectivity most_common, bucket;
-
-	if (!is_opclause(rinfo->clause) || get_rightop(rinfo->clause) == NULL ||
-		rinfo->norm_selec <= 0)
-		return 1;
-
-	column = get_leftop(rinfo->clause);
-	value = get_rightop(rinfo->clause);
-	if (bms_is_empty(rinfo->left_relids))
-	{
-		value = column;
-		column = get_rightop(rinfo->clause);
-	}
-	if (IsA(value, Const) ||
-		get_oprrest(((OpExpr *) rinfo->clause)->opno) != F_EQSEL ||
-		IsA(estimate_expression_value(root, value), Const))
-		return 1;
-
-	estimate_hash_bucket_stats(root, column, 1, &most_common, &bucket);
-	return Max(most_common / rinfo->norm_selec, 1);
-}
-
-static double
-worst_skew(PlannerInfo *root, RelOptInfo *rel)
-{
-	double skew = 1;
-	ListCell *cell;
-
-	foreach(cell, rel->baserestrictinfo)
-	{
-		double of_clause = clause_skew(root, lfirst(cell));
-
-		skew = Max(skew, of_clause);
-	}
-	return skew;
-}
-
 static bool
 is_rival(const Path *path)
 {
@@ -215,9 +171,9 @@ is_rival(const Path *path)
 		   !(IsA(path, IndexPath) && ((IndexPath *) path)->indexorderbys);
 }
 
-/* The time to read a rival's rows and sort them by distance, at worst. */
+/* The time to read a rival's rows and sort them by distance. */
 static double
-rival_time(Path *rival, const HnswfSearch *search, double skew)
+rival_time(Path *rival, const HnswfSearch *search)
 {
 	RelOptInfo *rel = rival->parent;
 	double row_time = SEQUENTIAL_TIME;
@@ -233,17 +189,28 @@ rival_time(Path *rival, const HnswfSearch *search, double skew)
 			return search->time * MARGIN;
 		row_time = FETCH_TIME * scan->indexselectivity;
 	}
-	return (rel->tuples * row_time + rel->rows * search->distance_time) * skew;
+	return rel->tuples * row_time + rel->rows * search->distance_time;
 }
 
 /*
  * An index scan that suits the average value of a parameter can be a thousand
  * times slower for a common one, while ours takes about the same time for all.
- * Make such rivals dearer than us.  If the values that really come are rare,
- * custom plans will be cheaper still, and the plan cache will keep to them.
+ */
+static bool
+loses_at_worst(PlannerInfo *root, Path *rival, const HnswfSearch *search)
+{
+	double skew = hnswf_path_skew(root, rival);
+
+	return skew > MARGIN && rival_time(rival, search) * skew > search->time;
+}
+
+/*
+ * Makes such rivals dearer than us, where they would win or would hide the cost
+ * of our bitmap.  If the values that really come are rare, custom plans will be
+ * cheaper still, and the plan cache will keep to them.
  */
 static void
-discourage_gambles(const HnswfSearch *search, double skew, Cost cost)
+discourage_gambles(PlannerInfo *root, const HnswfSearch *search, Cost cost)
 {
 	ListCell *cell;
 
@@ -251,8 +218,9 @@ discourage_gambles(const HnswfSearch *search, double skew, Cost cost)
 	{
 		Path *rival = lfirst(cell);
 
-		if (is_rival(rival) && rival->pathtype != T_SeqScan &&
-			rival_time(rival, search, skew) > search->time)
+		if (is_rival(rival) &&
+			(search->bitmap || rival_time(rival, search) <= search->time) &&
+			loses_at_worst(root, rival, search))
 			rival->total_cost = Max(rival->total_cost, cost * MARGIN);
 	}
 }
@@ -260,7 +228,7 @@ discourage_gambles(const HnswfSearch *search, double skew, Cost cost)
 /* The nearest cost to this one that makes the planner pick the faster side. */
 static Cost
 bound_by_rival(PlannerInfo *root, const HnswfSearch *search,
-			   const HnswfDemand *demand, double skew, Cost cost)
+			   const HnswfDemand *demand, Cost cost)
 {
 	Path *cheapest = NULL;
 	Path sort = {0};
@@ -280,7 +248,8 @@ bound_by_rival(PlannerInfo *root, const HnswfSearch *search,
 	hnswf_cost_sort(&sort, root, cheapest, demand->rows);
 	if (hnswf_path_is_disabled(&sort))
 		return cost;
-	if (search->time < rival_time(cheapest, search, skew))
+	if (search->time < rival_time(cheapest, search) ||
+		(demand->approximate && loses_at_worst(root, cheapest, search)))
 		return Min(cost, sort.startup_cost / MARGIN);
 	return Max(cost, sort.total_cost * MARGIN);
 }
@@ -297,13 +266,26 @@ nominal_selectivity(const HnswfSearch *search, const HnswfDemand *demand)
 	return Min(matches / Max(search->scan->indexinfo->tuples, 1), 1);
 }
 
-/*
- * On a small table, rivals would bound the cost by amounts that vary with the
- * parameters.  Few cost less than reading the table, so start below that.
- */
+/* Makes a generic plan cost what a custom one does only if it is as good. */
 static Cost
-below_table_cost(const RelOptInfo *rel, Cost cost)
+cost_for_plan_cache(PlannerInfo *root, const HnswfSearch *search, Cost cost)
 {
+	RelOptInfo *rel = search->scan->path.parent;
+
+	/* Unlike the scan, a bitmap does not adapt to its parameters. */
+	if (search->bitmap)
+	{
+		double skew = hnswf_path_skew(root, &search->bitmap->path);
+
+		return cost * Min(1 + (skew - 1) * search->bitmap_time / search->time,
+						  MAX_BITMAP_PENALTY);
+	}
+
+	/*
+	 * On a small table, rivals would bound the cost by amounts that vary with
+	 * the parameters.  Few cost less than reading the table, so start below
+	 * that.
+	 */
 	return Min(cost, Max(rel->pages, 1) * seq_page_cost / MARGIN);
 }
 
@@ -318,18 +300,15 @@ hnswf_cost_search(PlannerInfo *root, const HnswfSearch *search,
 	double time = search_time(search, demand,
 							  nominal_selectivity(search, demand), &price);
 	double before_first = Min(search->bitmap_time + price.first, time);
-	double skew = demand->approximate ? worst_skew(root, path->parent) : 1;
 	Cost cost = time * rate;
 	Cost while_reading;
 
-	/* Unlike the scan, a bitmap does not adapt to its parameters. */
-	if (search->bitmap)
-		cost += search->bitmap_time * (skew - 1) * rate;
-	else if (demand->approximate)
-		cost = below_table_cost(path->parent, cost);
-	if (skew > MARGIN)
-		discourage_gambles(search, skew, cost);
-	cost = bound_by_rival(root, search, demand, skew, cost);
+	if (demand->approximate)
+	{
+		cost = cost_for_plan_cache(root, search, cost);
+		discourage_gambles(root, search, cost);
+	}
+	cost = bound_by_rival(root, search, demand, cost);
 
 	/* Core interpolates: it must arrive at that cost. */
 	while_reading = cost * (1 - before_first / Max(time, 1)) *

@@ -8,6 +8,7 @@ SELECT i AS id, i * 7919 % 30000 AS price, i % 10 AS kind,
        CASE WHEN i % 2 = 0 THEN 0 ELSE i / 4 + 1 END AS tenant, point_at(i, 16) AS v
 FROM generate_series(1, 30000) AS i;
 CREATE INDEX goods_v ON goods USING hnswf (v, price, kind, tenant) WITH (m = 4, ef_construction = 16);
+CREATE INDEX ON goods (id);
 CREATE INDEX ON goods (price);
 CREATE INDEX ON goods (kind);
 CREATE INDEX ON goods (tenant);
@@ -46,6 +47,7 @@ FROM (VALUES
     ('kind = $2', '$3', '3, 50', '^generic.*hnswf'),
     ('tenant = $2', '10', '0', '^generic.*hnswf'),
     ('price BETWEEN $2 AND $3', '10', '0, 15000', '^generic.*hnswf'),
+    ('id BETWEEN $2 AND $3', '10', '0, 15000', '^(?!.*Bitmap).*hnswf'),
     ('price BETWEEN $2 AND $3', '10', '0, 3', '^(?!.*hnswf)')
 ) AS cases (clause, count, arguments, expected);
 
