@@ -16,6 +16,7 @@
 
 #include "base/options.h"
 #include "planner/demand.h"
+#include "search/choose.h"
 
 /* postgres_fdw's default fetch_size. */
 #define USUAL_CURSOR_ROWS 100
@@ -184,7 +185,6 @@ hnswf_demand(PlannerInfo *root, double rows)
 			demand.rows = Min(demand.rows, USUAL_CURSOR_ROWS);
 		demand.approximate = true;
 	}
-	if (hnswf_target_recall >= 1)
-		demand.approximate = false;
+	demand.approximate &= hnswf_may_approximate();
 	return demand;
 }

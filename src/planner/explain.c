@@ -17,6 +17,7 @@
 #include "base/compat.h"
 #include "planner/explain.h"
 #include "planner/plan.h"
+#include "search/choose.h"
 
 static bool
 may_read_all(Oid table)
@@ -169,8 +170,7 @@ hnswf_explain_search(CustomScanState *node, List *ancestors, ExplainState *es)
 	}
 	approximate = totals.searches > 0 ? totals.sum.approximate
 									  : hnswf_search_may_approximate(state) &&
-											hnswf_target_recall < 1 &&
-											hnswf_strategy != HNSWF_EXACT;
+											hnswf_may_approximate();
 
 	ExplainPropertyText("Search", approximate ? "approximate" : "exact", es);
 	show_conditions((CustomScan *) node->ss.ps.plan, ancestors, es);
