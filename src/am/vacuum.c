@@ -167,7 +167,7 @@ clean_up(Relation index, bool analyze_only)
 		free_dead(store);
 	}
 	if (hnswf_calibration_is_stale(&store->meta, census.coded_rows))
-		hnswf_calibrate(store, census.coded_rows);
+		hnswf_calibrate(store, census.coded_rows, census.dead_nodes);
 	return census.rows;
 }
 

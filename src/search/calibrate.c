@@ -296,12 +296,13 @@ measure_curves(HnswfStore *store, HnswfCalibration *calibration)
 }
 
 void
-hnswf_calibrate(HnswfStore *store, double rows)
+hnswf_calibrate(HnswfStore *store, double rows, double freed)
 {
 	MemoryContext context = AllocSetContextCreate(
 		CurrentMemoryContext, "hnswf calibration", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	HnswfCalibration calibration = {store->meta.ncells, (float) rows};
+	HnswfCalibration calibration = {store->meta.ncells, (float) rows,
+									(float) Min(freed, rows / 4)};
 
 	if (rows >= MIN_ROWS)
 		measure_curves(store, &calibration);

@@ -21,12 +21,15 @@ const double hnswf_curve_misses[HNSWF_CURVE_POINTS] = {0.3,	  0.1,	0.05,
  * rows lost in reranking, the gaps between curves, and queries that are less
  * like the table's rows than those are like each other.
  */
-#define CAUTION 0.76
+#define CAUTION 0.7
 
 /* Effort rises about as these powers of 1 / miss and of the index's size. */
 #define MISS_EXPONENT 1.0
 #define GRAPH_GROWTH_EXPONENT 0.25
 #define SWEEP_GROWTH_EXPONENT 0.6
+
+/* Replacing a share of the rows adds this many times that share of effort. */
+#define WEAR 1.5
 
 /* The work of an adaptive beam rises about as this power of its effort. */
 #define BEAM_WORK_EXPONENT 0.5
@@ -123,6 +126,10 @@ read_curve(const HnswfMeta *meta, const HnswfCurve *curve,
 		forecast.effort *=
 			pow(growth, strategy == HNSWF_SWEEP ? SWEEP_GROWTH_EXPONENT
 												: GRAPH_GROWTH_EXPONENT);
+	if (meta->calibration.removed > 0 && meta->calibration.rows > 0)
+		forecast.effort *=
+			1 +
+			WEAR * Min(meta->calibration.removed / meta->calibration.rows, 1);
 
 	/* Some of the work, such as finding the results, comes with any effort. */
 	ratio = forecast.effort / curve->sample_effort;

@@ -23,9 +23,6 @@
 /* Where statistics and keys differ by more standard deviations, trust keys. */
 #define SURPRISE 3.5
 
-/* The selectivity assumed within a cluster of matches. */
-#define CLUSTER_DENSITY 0.5
-
 /* Below this, a surprise is too unlikely to be worth a descent. */
 #define CHEAPER_THAN_LOOKING 40000.0
 
@@ -80,6 +77,7 @@ look_around(HnswfPursuit *pursuit)
 	HnswfOutlook *outlook = &pursuit->outlook;
 	const HnswfQueue *nearest = &pursuit->beam->distinct.best;
 	bool surprised = false;
+	double densest = 0;
 	double cost;
 
 	for (int i = 0; i < nearest->n; i++)
@@ -88,20 +86,18 @@ look_around(HnswfPursuit *pursuit)
 		int64 before = matcher->tested;
 		HnswfNode nodes[HNSWF_MAX_SLOTS];
 		int passed = hnswf_match_nodes(matcher, cell, nodes);
+		double tested = (double) (matcher->tested - before);
 
-		surprised |= is_surprise(passed, (double) (matcher->tested - before),
-								 outlook->selectivity);
+		surprised |= is_surprise(passed, tested, outlook->selectivity);
+		densest = Max(densest, passed / Max(tested, 1));
 	}
 	if (!surprised)
 		return;
 
-	/*
-	 * The matches are clustered, or the statistics wrong.  A few barren cells
-	 * do not show that none are near, so the gate gets a chance to find out.
-	 */
-	outlook->nearby = Max((double) matcher->passed / (double) matcher->tested,
-						  outlook->selectivity / 2);
-	outlook->density = Max(outlook->nearby, CLUSTER_DENSITY);
+	/* The matches are clustered, or the statistics are wrong. */
+	outlook->nearby =
+		((double) matcher->passed + 0.5) / ((double) matcher->tested + 0.5);
+	outlook->density = matcher->passed > 0 ? densest : outlook->selectivity;
 	pursuit->strategy =
 		hnswf_choose(matcher->store, outlook, HNSWF_GATE, &cost);
 }

@@ -195,18 +195,18 @@ hnswf_search_take(HnswfSearch *search, ItemPointer tid)
 
 	Assert(search->has_candidate);
 	search->has_candidate = false;
-	if (search->pursuit != NULL)
-		memcpy(search->last_code, hnswf_peek_code(store, node),
-			   store->layout->code_size);
+	if (search->pursuit == NULL)
+		return hnswf_live_tid(store, node, tid);
 
+	memcpy(search->last_code, hnswf_peek_code(store, node),
+		   store->layout->code_size);
+
+	/* The test peeks, so a rejected node must stay for the last pass. */
+	if (search->pursuit->strategy == HNSWF_POST &&
+		!hnswf_match_node(search->matcher, node))
+		return false;
 	if (search->exact == NULL)
-	{
-		/* The test peeks, so a rejected node must stay for the last pass. */
-		if (search->pursuit->strategy == HNSWF_POST &&
-			!hnswf_match_node(search->matcher, node))
-			return false;
 		hnswf_nodeset_add(&search->taken, node);
-	}
 	return hnswf_live_tid(store, node, tid);
 }
 

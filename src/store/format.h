@@ -160,7 +160,7 @@ typedef struct HnswfCalibration
 {
 	uint32 cells; /* when it was made; 0 if never */
 	float rows;
-	float removed; /* rows vacuumed since */
+	float removed; /* rows vacuumed since, or just before */
 	HnswfCurve curves[HNSWF_CURVE_STRATEGIES][HNSWF_CURVE_FILTERS];
 } HnswfCalibration;
 

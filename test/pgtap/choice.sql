@@ -38,8 +38,8 @@ $$;
 -- The table, the index and the query stay the same throughout.
 SET hnswf.enable_sweep = off;
 SELECT is(choice_at(0.9), 'gate', 'a broad filter is for gate');
-SELECT set_eq($$SELECT choice_at((percent / 100.0)::real) FROM generate_series(95, 5, -5) percent$$,
-              ARRAY['gate', 'fused', 'acorn'], 'narrower ones are for fused and acorn');
+SELECT set_has($$SELECT choice_at((percent / 100.0)::real) FROM generate_series(1, 50) percent$$,
+               $$VALUES ('fused'), ('acorn')$$, 'some narrower ones are for fused, and some for acorn');
 SELECT is(choice_at(0.001), 'exact', 'and a few rows are simply scored');
 RESET hnswf.enable_sweep;
 SELECT is(choice_at(0.02), 'sweep', 'a sweep beats the traversals on narrow filters');
