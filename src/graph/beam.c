@@ -112,12 +112,23 @@ absorb_batch(HnswfBeam *beam)
 	hnswf_heap_push(&beam->frontier, promote_nearest(beam, position));
 }
 
+/*
+ * Looking up many nodes before marking any lets the CPU overlap the lookups,
+ * which it will not do across stores to addresses that it has yet to learn.
+ */
 static void
 fill_batch(HnswfBeam *beam, const HnswfNode *nodes, int n)
 {
 	beam->batch.n = 0;
-	for (int i = 0; i < n; i++)
-		hnswf_beam_propose(beam, nodes[i]);
+	for (int first = 0; first < n; first += 64)
+	{
+		uint64 fresh = hnswf_nodeset_lacks(&beam->visited, nodes + first,
+										   Min(n - first, 64));
+
+		for (; fresh != 0; fresh &= fresh - 1)
+			hnswf_beam_propose(beam,
+							   nodes[first + pg_rightmost_one_pos64(fresh)]);
+	}
 	hnswf_batch_prefetch(beam->store, &beam->batch);
 }
 

@@ -105,8 +105,8 @@ hnswf_beam_propose(HnswfBeam *beam, HnswfNode node)
 	HnswfBatch *batch = &beam->batch;
 
 	Assert(batch->n < HNSWF_BATCH_SIZE);
-	batch->nodes[batch->n] = node;
-	batch->n += hnswf_nodeset_add(&beam->visited, node);
+	if (hnswf_nodeset_add(&beam->visited, node))
+		batch->nodes[batch->n++] = node;
 }
 
 #endif

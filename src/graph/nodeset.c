@@ -19,6 +19,7 @@ hnswf_nodeset_init(HnswfNodeSet *set)
 	set->capacity = INITIAL_CAPACITY;
 	set->cells = palloc(sizeof(uint32) * set->capacity);
 	set->masks = palloc(sizeof(HnswfSlotMask) * set->capacity);
+	set->masks[0] = (HnswfSlotMask){{0}};
 }
 
 void

@@ -16,8 +16,8 @@ typedef struct HnswfNodeSet
 	uint32 *position; /* by cell: where its mask is, or 0 */
 	uint32 n;
 	uint32 capacity;
-	uint32 *cells; /* both by position, from 1 to n */
-	HnswfSlotMask *masks;
+	uint32 *cells;		  /* both by position, from 1 to n */
+	HnswfSlotMask *masks; /* the first stays empty */
 } HnswfNodeSet;
 
 /* The set stays in the context that is current now. */
@@ -56,6 +56,20 @@ hnswf_nodeset_contains(const HnswfNodeSet *set, HnswfNode node)
 	const HnswfSlotMask *mask = hnswf_nodeset_find(set, hnswf_node_cell(node));
 
 	return mask != NULL && hnswf_mask_test(mask, hnswf_node_slot(node));
+}
+
+/* Sets bit i if nodes[i] is not in the set, for up to 64 nodes. */
+static inline uint64
+hnswf_nodeset_lacks(const HnswfNodeSet *set, const HnswfNode *nodes, int n)
+{
+	uint64 lacking = 0;
+
+	for (int i = n - 1; i >= 0; i--)
+		lacking = 2 * lacking +
+				  !hnswf_mask_test(
+					  &set->masks[set->position[hnswf_node_cell(nodes[i])]],
+					  hnswf_node_slot(nodes[i]));
+	return lacking;
 }
 
 /* Returns whether the node is new to the set. */

@@ -13,21 +13,22 @@ void
 hnswf_peek_links(HnswfStore *store, HnswfNode node, int layer,
 				 HnswfLinks *links)
 {
-	const volatile HnswfNode *list = hnswf_peek(
-		store, hnswf_list_place(store->layout, store->cells, node, layer),
-		hnswf_list_size(store));
+	HnswfPlace place =
+		hnswf_list_place(store->layout, store->cells, node, layer);
+	Size size = hnswf_list_size(store);
+	HnswfNode *nodes = links->nodes;
 	int degree = store->layout->degree;
 	int n = 0;
 
-	for (int i = 0; i < degree; i++)
-	{
-		HnswfNode neighbor = list[i];
+	/* What is checked must be the copy, not the page. */
+	memcpy(nodes, hnswf_peek(store, place, size), size);
+	pg_compiler_barrier();
 
-		if (neighbor == HNSWF_NO_NODE)
-			break;
-		links->nodes[n] = neighbor;
-		n += hnswf_node_exists(store, neighbor);
-	}
+	while (n < degree && hnswf_node_exists(store, nodes[n]))
+		n++;
+	for (int i = n; i < degree && nodes[i] != HNSWF_NO_NODE; i++)
+		if (hnswf_node_exists(store, nodes[i]))
+			nodes[n++] = nodes[i];
 	links->n = n;
 	store->work.lists++;
 }

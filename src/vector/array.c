@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "vector/array.h"
@@ -38,11 +39,11 @@ hnswf_check_finite(const float *vector, int dimensions)
 {
 	for (int i = 0; i < dimensions; i++)
 	{
-		if (isnan(vector[i]))
+		/* With some C libraries, isfinite() is a function call. */
+		if (!(fabsf(vector[i]) <= FLT_MAX))
 			ereport(ERROR, (errcode(ERRCODE_DATA_EXCEPTION),
-							errmsg("vector must not contain NaN")));
-		if (isinf(vector[i]))
-			ereport(ERROR, (errcode(ERRCODE_DATA_EXCEPTION),
-							errmsg("vector must not contain infinity")));
+							isnan(vector[i])
+								? errmsg("vector must not contain NaN")
+								: errmsg("vector must not contain infinity")));
 	}
 }
