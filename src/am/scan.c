@@ -205,9 +205,10 @@ start_ordering(IndexScanDesc scan, ScanState *state)
 		hnswf_vector_has_code(column.metric, dimensions, vector))
 		start_ranking(state, vector);
 
-	/* Neither NaN nor NULL is within any limit. */
+	/* NULL is within no limit. */
 	if (!isnan(state->control->max_distance))
-		pass->walk.parts = 0;
+		pass->walk.parts &=
+			state->control->keep_nan ? ~HNSWF_WALK_CHAIN(HNSWF_CHAIN_NULL) : 0;
 }
 
 /* A scan that needs no columns is planned as index-only, and wants a tuple. */

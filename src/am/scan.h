@@ -25,6 +25,9 @@ typedef struct HnswfScanControl
 	/* The scan may end once no row is this near; NaN if there is no limit. */
 	double max_distance;
 
+	/* Rows at a NaN distance are due in spite of that limit. */
+	bool keep_nan;
+
 	/* If set, tests each visible heap row before its vector is read. */
 	bool (*accept_row)(void *arg, TupleTableSlot *slot);
 

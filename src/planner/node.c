@@ -118,17 +118,21 @@ limit_is_null(HnswfSearchState *state)
 	return isnull;
 }
 
-static double
-max_distance(HnswfSearchState *state)
+static void
+apply_thresholds(HnswfSearchState *state, HnswfScanControl *control)
 {
-	double least = get_float8_nan();
 	ListCell *cell;
 
+	control->max_distance = get_float8_nan();
 	foreach(cell, state->thresholds)
-		least = fmin(least, hnswf_threshold_distance(
-								lfirst(cell), state->scan->iss_OrderByKeys,
-								state->css.ss.ps.ps_ExprContext));
-	return least;
+	{
+		double distance =
+			hnswf_threshold_distance(lfirst(cell), state->scan->iss_OrderByKeys,
+									 state->css.ss.ps.ps_ExprContext);
+
+		control->max_distance = fmin(control->max_distance, distance);
+		control->keep_nan |= hnswf_threshold_passes_nan(lfirst(cell));
+	}
 }
 
 /* The set serves every rescan until a parameter of the bitmap changes. */
@@ -160,7 +164,7 @@ start_search(HnswfSearchState *state)
 	control->approximate =
 		hnswf_search_may_approximate(state) && !limit_is_null(state);
 	control->drop_late = search_mode(state) == HNSWF_MODE_OPEN_ENDED;
-	control->max_distance = max_distance(state);
+	apply_thresholds(state, control);
 	if (scan->indexqualorig || (state->early_filter && scan->ss.ps.qual))
 		control->accept_row = accept_row;
 	control->tid_selectivity = DatumGetFloat8(

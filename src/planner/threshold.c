@@ -159,3 +159,10 @@ hnswf_threshold_distance(List *states, const ScanKeyData *key,
 	/* The clause's subtraction and this one both round. */
 	return origin - bound + 4 * DBL_EPSILON * (fabs(origin) + fabs(bound));
 }
+
+/* NaN is greater than every number, and so is "origin - NaN". */
+bool
+hnswf_threshold_passes_nan(List *states)
+{
+	return list_nth(states, THRESHOLD_ORIGIN) != NULL;
+}

@@ -22,4 +22,7 @@ extern List *hnswf_match_threshold(IndexPath *path, Expr *clause);
 extern double hnswf_threshold_distance(List *states, const ScanKeyData *key,
 									   ExprContext *econtext);
 
+/* Does a NaN distance pass the clause? */
+extern bool hnswf_threshold_passes_nan(List *states);
+
 #endif

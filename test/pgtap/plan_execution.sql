@@ -93,6 +93,15 @@ SELECT is(exact_answer(within(clause, '3')), true_answer(within(clause, '3')), c
 FROM unnest(ARRAY['v <-> $1 > $3', '1 - (v <-> $1) < 1 - $3', 'v <-> $1 < shelf', 'v <=> $1 < $3 / 6']) AS clause;
 RESET plan_cache_mode;
 
+-- The cosine distance from a zero vector is NaN, which exceeds every number.
+CREATE TABLE angles AS SELECT id, v FROM items WHERE id <= 200;
+INSERT INTO angles VALUES (0, array_fill(0, '{24}')), (-1, NULL);
+CREATE INDEX ON angles USING hnswf (v real_cosine_ops);
+SELECT is_exact(format('SELECT id FROM angles WHERE %s ORDER BY v <=> %s, id',
+                       format(clause, vector), vector), format(clause, vector))
+FROM unnest(ARRAY['1 - (v <=> %s) > 0.3', 'v <=> %s < 0.7']) AS clause,
+     unnest(ARRAY['point_at(0)', 'array_fill(0::real, ''{24}'')']) AS vector;
+
 -- Filters
 
 CREATE SEQUENCE calls;
