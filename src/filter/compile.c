@@ -149,6 +149,10 @@ compile_test(Cursor *cursor, const HnswfStep *step)
 			clause.variables = DatumGetJsonbP(variables.value);
 	}
 
+	/* ALL over nothing is true even where the path's prefix is missing. */
+	if (paths.lost && step->quantifier == HNSWF_ALL)
+		return hnswf_test_constant(true);
+
 	for (int i = 0; i < paths.count; i++)
 	{
 		clause.path = paths.terms[i];

@@ -97,6 +97,10 @@ SELECT filters('docs', condition, NULL)
 FROM unnest(ARRAY[$$groups <> '{5}'$$, $$NOT groups && '{5}'$$, '5 <> ANY(groups)', $$meta <> '{}'$$,
                   $$meta ->> 'k' <> 'v4'$$, $$meta -> 'key4' IS NULL$$]) condition;
 
+-- ALL over nothing is true even of a path that cannot be followed.
+SELECT filters('docs', $$meta #>> '{absent, 0, 0, 0, 0}' = ALL('{}')$$);
+SELECT filters('docs', $$meta -> 'absent' ->> $1::text = ALL('{}')$$, 0, 'NULL');
+
 -- Long, wide and deep clauses.
 SELECT filters('docs', format('tenant = ANY(%L)', ARRAY(SELECT 97 * i FROM generate_series(0, 99999) i)));
 SELECT filters('docs', format('kind = ANY(%L)', ARRAY(SELECT 'kind' || 97 * i FROM generate_series(0, 99999) i)), 90);
