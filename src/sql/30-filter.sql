@@ -21,6 +21,9 @@ CREATE TYPE hnswf_condition (
 CREATE FUNCTION hnswf_bind(hnswf_condition, VARIADIC "any") RETURNS hnswf_condition
     AS 'MODULE_PATHNAME' LANGUAGE C STABLE PARALLEL SAFE;
 
+-- Queries call it without naming it, so default privileges must not withhold it.
+GRANT EXECUTE ON FUNCTION hnswf_bind(hnswf_condition, "any") TO PUBLIC;
+
 CREATE FUNCTION hnswf_always_true(anyelement, hnswf_condition) RETURNS boolean
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE LEAKPROOF PARALLEL SAFE;
 

@@ -117,5 +117,17 @@ SELECT is(cardinality(ids), 4000, 'a volatile value is evaluated for each row')
 FROM by_index('docs', 'tenant = least(nextval(''turn''), 0) - 1 OR tenant >= 0');
 SELECT is(currval('turn'), 4000::bigint, 'and only then');
 
+-- Where new functions are private, a reader needs only those that it names.
+DROP EXTENSION hnswf CASCADE;
+ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC;
+CREATE EXTENSION hnswf;
+GRANT EXECUTE ON FUNCTION hnswf_l2_distance TO hnswf_filter_reader;
+CREATE INDEX ON docs USING hnswf (embedding, tenant, shared);
+ALTER POLICY visible ON docs USING (shared OR tenant = 3);
+SET ROLE hnswf_filter_reader;
+SELECT ok(ids = by_table('docs', 'true') AND plan LIKE '%Tested in Index%', 'private functions')
+FROM by_index('docs', 'true');
+RESET ROLE;
+
 SELECT * FROM finish();
 ROLLBACK;
