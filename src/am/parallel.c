@@ -55,7 +55,7 @@ hnswf_link_in_parallel(HnswfStore *store, Relation heap, int64 rows)
 	{
 		HnswfWeave weave;
 
-		hnswf_weave_init(&weave, store);
+		hnswf_weave_init(&weave, store, 1);
 		hnswf_weave(&weave, store);
 		return;
 	}
@@ -68,7 +68,7 @@ hnswf_link_in_parallel(HnswfStore *store, Relation heap, int64 rows)
 
 	shared = shm_toc_allocate(context->toc, sizeof(Shared));
 	shared->index = RelationGetRelid(store->index);
-	hnswf_weave_init(&shared->weave, store);
+	hnswf_weave_init(&shared->weave, store, workers + 1);
 	shm_toc_insert(context->toc, KEY_SHARED, shared);
 
 	LaunchParallelWorkers(context);

@@ -35,10 +35,11 @@ typedef struct LastNode
 } LastNode;
 
 void
-hnswf_weave_init(HnswfWeave *weave, HnswfStore *store)
+hnswf_weave_init(HnswfWeave *weave, HnswfStore *store, int processes)
 {
 	uint32 cell = 1;
 
+	weave->memory = (Size) maintenance_work_mem * 1024 / processes;
 	pg_atomic_init_u32(&weave->next_job, 0);
 	pg_atomic_init_u64(&weave->linked, 0);
 
@@ -160,6 +161,9 @@ hnswf_weave(HnswfWeave *weave, HnswfStore *store)
 	uint32 jobs_per_round = (ncells + CELLS_PER_JOB - 1) / CELLS_PER_JOB;
 	uint32 value_jobs = store->meta.nlinked * JOBS_PER_COLUMN;
 	uint32 job;
+
+	if (hnswf_cold_share(store) > 0)
+		hnswf_cache_codes(store, weave->memory);
 
 	/* The long jobs go first, so that the short ones can even out the end. */
 	while ((job = pg_atomic_fetch_add_u32(&weave->next_job, 1)) < value_jobs)

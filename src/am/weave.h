@@ -12,12 +12,14 @@
 /* May live in shared memory. */
 typedef struct HnswfWeave
 {
+	Size memory; /* for each process */
 	pg_atomic_uint32 next_job;
 	pg_atomic_uint64 linked;
 } HnswfWeave;
 
 /* Also sets the entry point, which then stays as it is. */
-extern void hnswf_weave_init(HnswfWeave *weave, HnswfStore *store);
+extern void hnswf_weave_init(HnswfWeave *weave, HnswfStore *store,
+							 int processes);
 
 /* Does jobs until none is left to start. */
 extern void hnswf_weave(HnswfWeave *weave, HnswfStore *store);

@@ -40,6 +40,8 @@
 /* The point of the curve near the default target. */
 #define USUAL_POINT 3
 
+#define MAX_COLD_SHARE 0.5
+
 #define STANDARD_ERRORS 1.5
 
 /* Sums over the samples, for each rung. */
@@ -109,8 +111,7 @@ search_with(Trial *trial, double effort)
 								   : INT_MAX / 32);
 	do
 	{
-		if (hnswf_work_cost(trial->store, &trial->store->work) >
-			MAX_TRAVERSAL_COST)
+		if (hnswf_work_cost(trial->store, 0) > MAX_TRAVERSAL_COST)
 			return false;
 		state = hnswf_beam_run(trial->beam, &goal, 256);
 	} while (state == HNSWF_BEAM_PAUSED);
@@ -237,13 +238,21 @@ measure_curve(Trial *trial, HnswfStrategy strategy, int filter,
 	return curve;
 }
 
-/* Fewer samples where a strategy is slow and seldom chosen; 0 for none. */
+/*
+ * Fewer samples where a strategy is slow and seldom chosen.  If the index does
+ * not fit in memory, a filtered traversal would read a page for most of its
+ * nodes, here as in a scan, so it is left out.
+ */
 static int
-samples_for(HnswfStrategy strategy, int filter, int n)
+samples_for(const HnswfStore *store, HnswfStrategy strategy, int filter, int n)
 {
-	if (strategy == HNSWF_SWEEP || (strategy == HNSWF_GATE && filter <= 1))
+	if (strategy == HNSWF_SWEEP || (strategy == HNSWF_GATE && filter == 0))
 		return n;
-	return filter == 1 ? n / 3 : filter == 2 ? n / 6 : 0;
+	if (hnswf_cold_share(store) > MAX_COLD_SHARE)
+		return 0;
+	if (filter == 1)
+		return strategy == HNSWF_GATE ? n : n / 3;
+	return filter == 2 ? n / 6 : 0;
 }
 
 /*
@@ -287,8 +296,9 @@ measure_curves(HnswfStore *store, HnswfCalibration *calibration)
 		for (int filter = 0; filter < HNSWF_CURVE_FILTERS &&
 							 calibration->rows >= MIN_MATCHES * pow(10, filter);
 			 filter++)
-			curves[filter] = measure_curve(&trial, strategy, filter, samples,
-										   samples_for(strategy, filter, n));
+			curves[filter] =
+				measure_curve(&trial, strategy, filter, samples,
+							  samples_for(store, strategy, filter, n));
 
 		if (strategy == HNSWF_ACORN || strategy == HNSWF_FUSED)
 			curves[0] = barely_filtered(&calibration->curves[0][0], &curves[1]);

@@ -22,6 +22,7 @@
 #define LIST_COST 200.0	  /* reading a list and looking up its nodes */
 #define CELL_COST 260.0	  /* testing a cell's keys */
 #define LOCK_COST 120.0	  /* pinning and locking a page */
+#define READ_COST 3000.0  /* a page from the kernel's cache */
 #define MARGIN_COST 14.0  /* bounding an estimate */
 #define KEEP_COST 60.0	  /* passing a row through a heap */
 #define SETUP_COST 3000.0 /* what a traversal or sweep has over exact */
@@ -44,24 +45,43 @@ cost_of(const HnswfStore *store, double distances, double lists, double cells)
 		   lists * LIST_COST + cells * CELL_COST;
 }
 
-double
-hnswf_work_cost(const HnswfStore *store, const HnswfWork *work)
+/* A traversal comes back to some of its pages while they are still there. */
+static double
+wandering_cost(const HnswfStore *store, double distances, double lists,
+			   double cells, double cold_share)
 {
-	return cost_of(store, (double) work->distances, (double) work->lists,
-				   (double) work->cells);
+	return cost_of(store, distances, lists, cells) +
+		   cold_share * READ_COST * (distances + lists + cells) / 2;
+}
+
+double
+hnswf_work_cost(const HnswfStore *store, double cold_share)
+{
+	const HnswfWork *work = &store->work;
+
+	return wandering_cost(store, (double) work->distances, (double) work->lists,
+						  (double) work->cells, cold_share);
+}
+
+/* How many pages hold that many codes, from that many cells. */
+static double
+code_pages(const HnswfStore *store, double codes, double cells)
+{
+	return Min(codes,
+			   cells * store->meta.capacity / store->layout->codes_per_page);
 }
 
 static double
-exact_cost(const HnswfStore *store, double matches)
+exact_cost(const HnswfStore *store, const HnswfOutlook *outlook)
 {
+	double matches = outlook->rows * outlook->selectivity;
 	double cells = store->meta.ncells;
-	double code_pages =
-		cells * store->meta.capacity / store->layout->codes_per_page;
+	double pages = code_pages(store, matches, cells);
 
-	return cells * (CELL_COST + 2 * LOCK_COST) +
-		   Min(matches, code_pages) * LOCK_COST +
+	return cells * (CELL_COST + 2 * LOCK_COST) + pages * LOCK_COST +
 		   matches *
-			   (NEXT_CODE_COST + NEXT_BYTE_COST * store->layout->code_size);
+			   (NEXT_CODE_COST + NEXT_BYTE_COST * store->layout->code_size) +
+		   outlook->cold_share * READ_COST * (cells + pages);
 }
 
 static double
@@ -69,16 +89,19 @@ sweep_cost(const HnswfStore *store, const HnswfOutlook *outlook)
 {
 	HnswfTask task = {outlook->wanted, outlook->density};
 	HnswfForecast forecast = hnswf_forecast(&store->meta, HNSWF_SWEEP, &task);
-	double cells = store->meta.ncells;
 
 	/* A sweep can always reach the target, by going through every cell. */
+	double cells = Min(forecast.cells, store->meta.ncells);
+	double codes =
+		Min(forecast.distances,
+			outlook->rows * Max(outlook->selectivity, outlook->nearby));
+
 	return SETUP_COST +
-		   cells * (RANK_COST + RANK_BYTE_COST * store->layout->code_size) +
-		   cost_of(
-			   store,
-			   Min(forecast.distances,
-				   outlook->rows * Max(outlook->selectivity, outlook->nearby)),
-			   0, Min(forecast.cells, cells));
+		   store->meta.ncells *
+			   (RANK_COST + RANK_BYTE_COST * store->layout->code_size) +
+		   cost_of(store, codes, 0, cells) +
+		   outlook->cold_share * READ_COST *
+			   (cells + code_pages(store, codes, cells));
 }
 
 static double
@@ -99,8 +122,9 @@ traversal_cost(const HnswfStore *store, HnswfStrategy strategy,
 		forecast.cells += Min(outlook->within_subgraph /
 								  (outlook->selectivity * store->meta.capacity),
 							  store->meta.ncells);
-	return SETUP_COST +
-		   cost_of(store, forecast.distances, forecast.lists, forecast.cells);
+	return SETUP_COST + wandering_cost(store, forecast.distances,
+									   forecast.lists, forecast.cells,
+									   outlook->cold_share);
 }
 
 static bool
@@ -129,7 +153,7 @@ hnswf_strategy_cost(const HnswfStore *store, HnswfStrategy strategy,
 	if (!applies(strategy, outlook))
 		return INFINITY;
 	if (strategy == HNSWF_EXACT)
-		return exact_cost(store, outlook->rows * outlook->selectivity);
+		return exact_cost(store, outlook);
 	if (strategy == HNSWF_SWEEP)
 		return sweep_cost(store, outlook);
 	return traversal_cost(store, strategy, outlook);
@@ -169,6 +193,7 @@ price_approximation(const HnswfStore *store, HnswfOutlook *outlook,
 	price->reranks = store->meta.bits == 4 ? 1.6 : 1.2;
 }
 
+/* The planner times our rivals as if all were cached, so we do the same. */
 HnswfPrice
 hnswf_price_scan(Relation index, double rows, double selectivity, double wanted,
 				 bool approximate)
@@ -181,7 +206,7 @@ hnswf_price_scan(Relation index, double rows, double selectivity, double wanted,
 
 	if (store->meta.ncells > 0)
 	{
-		price.first = exact_cost(store, matches) + matches * MARGIN_COST;
+		price.first = exact_cost(store, &outlook) + matches * MARGIN_COST;
 		price.wanted = price.first + Min(wanted, matches) * KEEP_COST;
 		price.all = 2 * price.first + matches * KEEP_COST;
 		price.reranks = store->meta.bits == 4 ? 10 : 2;

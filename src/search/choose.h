@@ -22,6 +22,8 @@ typedef struct HnswfOutlook
 	/* If the filter fixes a linked column; otherwise -1. */
 	int linked_column;
 	double within_subgraph; /* selectivity of the rest of the filter there */
+
+	double cold_share; /* of page accesses, those that miss shared buffers */
 } HnswfOutlook;
 
 /* Infinite if the strategy does not apply or would miss the target recall. */
@@ -34,8 +36,8 @@ extern HnswfStrategy hnswf_choose(const HnswfStore *store,
 								  const HnswfOutlook *outlook,
 								  HnswfStrategy first, double *cost);
 
-/* What some work of a traversal or sweep has cost. */
-extern double hnswf_work_cost(const HnswfStore *store, const HnswfWork *work);
+/* What the store's tally of work has cost, if a traversal did it. */
+extern double hnswf_work_cost(const HnswfStore *store, double cold_share);
 
 /* Whether the settings leave any room for approximation. */
 extern bool hnswf_may_approximate(void);

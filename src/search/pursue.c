@@ -140,6 +140,7 @@ hnswf_pursuit_create(HnswfMatcher *matcher, const HnswfQuery *query,
 	pursuit->outlook =
 		(HnswfOutlook){hnswf_estimated_rows(&matcher->store->meta),
 					   HNSWF_CURVE_ROWS, selectivity, selectivity, selectivity};
+	pursuit->outlook.cold_share = hnswf_cold_share(matcher->store);
 	find_subgraph(pursuit);
 
 	if (strategy == HNSWF_LINKED && pursuit->outlook.linked_column < 0)
@@ -227,7 +228,7 @@ static bool
 should_move_on(const HnswfPursuit *pursuit)
 {
 	const HnswfStore *store = pursuit->matcher->store;
-	double spent = hnswf_work_cost(store, &store->work);
+	double spent = hnswf_work_cost(store, pursuit->outlook.cold_share);
 	double total =
 		hnswf_strategy_cost(store, pursuit->strategy, &pursuit->outlook);
 	double instead;

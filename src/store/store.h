@@ -5,6 +5,7 @@
 #ifndef HNSWF_STORE_H
 #define HNSWF_STORE_H
 
+#include "miscadmin.h"
 #include "storage/buf_internals.h"
 #include "utils/rel.h"
 
@@ -31,6 +32,11 @@ typedef struct HnswfStore
 	const HnswfCell *cells;	 /* by cell number */
 	const BlockNumber *directory;
 
+	/* A build's private copies of codes, if any: see hnswf_cache_codes(). */
+	uint32 ncached;
+	HnswfNode *cached_nodes;
+	char *cached_codes;
+
 	/* For peek.h. */
 	bool unpinned;
 	BufferTag tag;
@@ -48,6 +54,13 @@ extern HnswfStore *hnswf_store_open(Relation index);
 
 /* Must be called when an index's file is emptied. */
 extern void hnswf_store_forget(Oid index);
+
+/* The share of the index that cannot be in shared buffers at any one time. */
+static inline double
+hnswf_cold_share(const HnswfStore *store)
+{
+	return Max(1 - (double) NBuffers / store->meta.next_block, 0);
+}
 
 /* Links are hints, and may be garbage: check each before following it. */
 static inline bool
