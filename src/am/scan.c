@@ -164,7 +164,7 @@ start_ranking(ScanState *state, const float *vector)
 {
 	Pass *pass = state->pass;
 	HnswfQuery *query = hnswf_query_create(state->store->codec);
-	Size memory = (Size) work_mem * 1024;
+	Size memory = Min((Size) work_mem * 1024, MaxAllocSize);
 
 	hnswf_query_set_vector(query, vector);
 	pass->search = hnswf_search_create(

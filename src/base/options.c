@@ -169,23 +169,33 @@ hnswf_options(Relation index)
 }
 
 /*
- * Options are not rewritten when a column is renamed, and nor are the index's
- * own attribute names, so the name given at creation keeps working.
+ * Renaming a column changes neither the option nor the index's own attribute,
+ * so the name may be the table's or the index's.  0 if it is neither.
  */
-static AttrNumber
+static int
 find_filter_column(Relation index, const char *name)
 {
-	AttrNumber attno = get_attnum(RelationGetRelid(index), name);
+	Form_pg_index form = index->rd_index;
+	AttrNumber in_table = get_attnum(form->indrelid, name);
+	AttrNumber in_index = get_attnum(RelationGetRelid(index), name);
 
-	if (attno < 2)
-		ereport(
-			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-			errmsg(
-				"\"%s\" in option \"link_columns\" is not a filter column of index \"%s\"",
-				name, RelationGetRelationName(index)),
-			errhint(
-				"List the column after the vector in the index definition."));
-	return attno;
+	for (int i = 1; i < form->indnatts && in_table > 0; i++)
+		if (form->indkey.values[i] == in_table)
+			return i + 1;
+	if (in_index > 1)
+		return in_index;
+
+	/*
+	 * A dump made after a rename has only the old name.  pg_dump turns this
+	 * setting off, and a slower index is better than a failed restore.
+	 */
+	ereport(
+		check_function_bodies ? ERROR : WARNING,
+		errcode(ERRCODE_UNDEFINED_COLUMN),
+		errmsg("linked column \"%s\" is not a filter column of index \"%s\"",
+			   name, RelationGetRelationName(index)),
+		errhint("List it after the vector, or correct \"link_columns\"."));
+	return 0;
 }
 
 int
@@ -202,6 +212,7 @@ hnswf_link_columns(Relation index, AttrNumber *attnos)
 			split_column_names(GET_STRING_RELOPTION(options, link_columns)))
 		distinct = list_append_unique_int(
 			distinct, find_filter_column(index, lfirst(cell)));
+	distinct = list_delete_int(distinct, 0);
 	foreach(cell, distinct)
 		attnos[foreach_current_index(cell)] = (AttrNumber) lfirst_int(cell);
 	return list_length(distinct);

@@ -180,4 +180,10 @@ hnswf_explain_search(CustomScanState *node, List *ancestors, ExplainState *es)
 	show_strategies(&totals, es);
 	if (hnswf_may_show_work(RelationGetRelid(state->scan->iss_RelationDesc)))
 		show_work(&totals, es);
+	else if (state->scan->ss.ps.instrument != NULL)
+	{
+		/* These would count hidden rows that passed the index's tests. */
+		state->scan->ss.ps.instrument->nfiltered1 = 0;
+		state->scan->ss.ps.instrument->nfiltered2 = 0;
+	}
 }

@@ -91,6 +91,8 @@ ALTER TABLE items ENABLE ROW LEVEL SECURITY;
 CREATE POLICY low ON items USING (shelf IN (SELECT generate_series(0, 2)));
 SET ROLE regress_hnswf_reader;
 SELECT check_privacy(:'top', false, 'under a policy');
+SELECT is(explained(:'near' || ' WHERE random() >= 0 ORDER BY d LIMIT 30') #>> '{Plans,0,Rows Removed by Filter}',
+          '0', 'hidden rows are not counted');
 SELECT is_approximate(:'near' || ' WHERE spy(shelf)', 'ORDER BY d LIMIT 30', 'policies run first');
 
 RESET ROLE;

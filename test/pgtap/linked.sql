@@ -42,4 +42,22 @@ VACUUM docs;
 INSERT INTO docs SELECT i, topical(i), tenant_of(i), 'l' || i % 7 FROM generate_series(15001, 17000) i;
 SELECT linked_holds('after changes');
 
+CREATE TABLE renamed (embedding real[], old int);
+CREATE INDEX renamed_index ON renamed USING hnswf (embedding, old) WITH (link_columns = old);
+ALTER TABLE renamed RENAME old TO new;
+REINDEX INDEX renamed_index;
+SELECT is(linked_columns, 1, 'a renamed column stays linked') FROM hnswf_info('renamed_index');
+
+SELECT replace(pg_get_indexdef('renamed_index'::regclass), 'renamed_index', 'restored') AS dumped \gset
+SET check_function_bodies = off;
+SET client_min_messages = error;
+SELECT lives_ok(:'dumped', 'and its dump can be restored');
+RESET check_function_bodies;
+DROP INDEX restored;
+
+ALTER INDEX renamed_index SET (link_columns = new);
+REINDEX INDEX renamed_index;
+ALTER TABLE renamed ALTER new TYPE bigint;
+SELECT is(linked_columns, 1, 'the option can follow the rename') FROM hnswf_info('renamed_index');
+
 SELECT * FROM finish();
