@@ -2,6 +2,10 @@
 CREATE EXTENSION IF NOT EXISTS pgtap;
 \ir fixture.sql
 
+-- Workers link in no fixed order, and ANALYZE would sample at random.
+SET max_parallel_maintenance_workers = 0;
+SET default_statistics_target = 200;
+
 -- A point near one of some topics, with a spread that differs by coordinate.
 CREATE FUNCTION topical(seed bigint, topics int DEFAULT 20, dimensions int DEFAULT 24)
 RETURNS real[] LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE

@@ -14,7 +14,6 @@ END $$;
 CREATE TABLE docs WITH (autovacuum_enabled = off) AS
 SELECT i AS id, wide(i) AS embedding, nullif(abs(hashint4(i)) % 10, 0) AS kind, i % 2000 AS rare
 FROM generate_series(1, 40000) i;
-SET max_parallel_maintenance_workers = 0;
 CREATE INDEX ON docs USING hnswf (embedding, kind, rare) WITH (ef_construction = 32, bits = 32);
 ANALYZE docs (kind, rare);
 UPDATE queries SET query = wide(-n);
