@@ -119,17 +119,24 @@ hnswf_subquery_as_list(PlannerInfo *root, IndexOptInfo *index, Node *node)
 	SubPlan *subplan = hashed_subplan(node);
 	ScalarArrayOpExpr *list;
 	HnswfOperand operand;
+	PlannerInfo *subroot;
 	OpExpr *test;
 	Oid array_type;
 
 	if (subplan == NULL || !IsA(subplan->testexpr, OpExpr))
 		return NULL;
+
+	/* The copy of a level that plans min() cannot have InitPlans of its own. */
+	subroot = list_nth(root->glob->subroots, subplan->plan_id - 1);
+	if (subroot->parent_root != root)
+		return NULL;
+
 	test = (OpExpr *) subplan->testexpr;
 	array_type = get_array_type(subplan->firstColType);
 	if (!OidIsValid(array_type) ||
 		!is_subplan_output(lsecond(test->args), subplan) ||
 		!hnswf_match_operand(index, linitial(test->args), &operand) ||
-		!is_repeatable(list_nth(root->glob->subroots, subplan->plan_id - 1)))
+		!is_repeatable(subroot))
 		return NULL;
 
 	list = makeNode(ScalarArrayOpExpr);

@@ -60,6 +60,11 @@ ALTER POLICY visible ON docs
   USING (EXISTS (SELECT FROM members m WHERE m.tenant = docs.tenant AND name = current_setting('app.name')));
 SELECT reader_filters('true', 500, 'a policy with EXISTS');
 
+SET ROLE hnswf_filter_reader;
+SELECT is((SELECT min(embedding <-> point_of(0)) FROM docs),
+          (SELECT min((embedding <-> point_of(0)) + 0) FROM docs), 'min() under such a policy');
+RESET ROLE;
+
 -- One run of the subquery serves every partition, and each rescan.
 CREATE TABLE parts (LIKE docs) PARTITION BY HASH (id);
 CREATE TABLE part0 PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 0);
