@@ -141,24 +141,30 @@ class Workload:
             distances(self.data.metric, self.data.vectors(ids).astype(float), vector)[0]
         )
 
+    def candidates(self) -> list[Array]:
+        """Each query's nearest matches in single precision, with some to spare for its errors."""
+        ids = np.arange(self.data.rows) if self.live is None else self.live
+        keep = self.limit + 32
+        kept = [(ids[:0], np.zeros(0, np.float32))] * self.queries
+        for part in np.array_split(ids, len(ids) // 20_000 + 1):
+            columns = {name: values[part] for name, values in self.data.columns.items()}
+            vectors, queries = self.data.vectors(part), self.data.queries[: self.queries]
+            for query, row in enumerate(distances(self.data.metric, vectors, queries)):
+                best, rough = kept[query]
+                near = row < (rough[-1] if len(rough) == keep else np.inf)
+                found = np.flatnonzero(near & self.case.matches(columns, self.keys[query]))
+                best, rough = np.append(best, part[found]), np.append(rough, row[found])
+                order = np.argsort(rough)[:keep]
+                kept[query] = best[order], rough[order]
+        return [best for best, _ in kept]
+
     def search_exactly(self) -> Array:
         """For each query, how many rows the answer has, and the distance of its last."""
         progress(f"exact answers for {self.data.name}, {self.case.name}, LIMIT {self.limit}")
-        ids = np.arange(self.data.rows) if self.live is None else self.live
-        columns = {name: values[ids] for name, values in self.data.columns.items()}
-        vectors = self.data.vectors(ids)
-        batches = np.array_split(np.arange(self.queries), len(ids) // 200_000 + 1)
         truth = np.zeros((self.queries, 2))
-        for batch in batches:
-            rough = distances(self.data.metric, vectors, self.data.queries[batch])
-            for query, row in zip(batch, rough, strict=True):
-                found = np.flatnonzero(self.case.matches(columns, self.keys[query]))
-                # Single precision picks candidates, with some to spare for its errors.
-                keep = self.limit + 32
-                if len(found) > keep:
-                    found = found[np.argpartition(row[found], keep)[:keep]]
-                best = np.sort(self.precise(query, ids[found]))[: self.limit]
-                truth[query] = len(best), best[-1] if len(best) else 0
+        for query, ids in enumerate(self.candidates()):
+            best = np.sort(self.precise(query, ids))[: self.limit]
+            truth[query] = len(best), best[-1] if len(best) else 0
         return truth
 
     @cached_property

@@ -8,7 +8,18 @@ from dataclasses import dataclass
 
 import psycopg
 
-from . import datasets, interfaces, pgbench, report, search, server, shapes, strategies, writes
+from . import (
+    datasets,
+    interfaces,
+    pgbench,
+    report,
+    scale,
+    search,
+    server,
+    shapes,
+    strategies,
+    writes,
+)
 from .datasets import Dataset
 from .server import Session
 from .workdir import Record
@@ -39,7 +50,10 @@ COMMANDS = {
     ),
     "targets": Command(search.targets, "recall at other targets and LIMITs", SEARCHING),
     "grown": Command(search.grown, "indexes created empty and then filled", SEARCHING, 50_000),
-    "linked": Command(search.linked, "indexes with link_columns", "--queries --set --label"),
+    "linked": Command(search.linked, "indexes with link_columns", SEARCHING),
+    "scale": Command(
+        scale.scale, "a large data set beside its first tenth", f"{SEARCHING} --parts"
+    ),
     "shapes": Command(shapes.shapes, "the queries that clients send", DUELLING, 200_000),
     "writes": Command(
         writes.writes,
@@ -59,7 +73,7 @@ COMMANDS = {
         10_000,
     ),
 }
-PARTS = {"writes": writes.PARTS, "interfaces": interfaces.PARTS}
+PARTS = {"scale": scale.PARTS, "writes": writes.PARTS, "interfaces": interfaces.PARTS}
 
 
 def positive(text: str) -> int:

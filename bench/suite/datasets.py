@@ -15,6 +15,7 @@ from .workdir import Array, cached_array, progress
 QUERIES = 500
 PRICES = 1_000_000
 CLUSTERS = 10
+SPARE_ROWS = 2000  # that the largest sets keep for inserts
 OPERATORS = {"l2": "<->", "cosine": "<=>", "ip": "<#>"}
 
 
@@ -95,8 +96,10 @@ class Dataset:
         return drawn | {"cluster": self.clusters[QUERIES:]}
 
 
-def whole(name: str, metric: str, rows: int, generate: Callable[[int], Array]) -> Dataset:
-    return Dataset(name, metric, rows, name, rows, generate)
+def whole(
+    name: str, metric: str, rows: int, generate: Callable[[int], Array], spare: int = 0
+) -> Dataset:
+    return Dataset(name, metric, rows, name, rows + spare, generate)
 
 
 WORDS = whole("words", "cosine", 340_000, sources.words)
@@ -108,8 +111,8 @@ BUILT_IN = {
         WORDS.under("ip"),
         whole("wide", "cosine", 100_000, sources.wide),
         whole("fashion", "l2", 60_000, sources.fashion),
-        whole("sift10m", "l2", 10_000_000, sources.sift),
-        whole("wide1m", "cosine", 1_000_000, sources.wide),
+        whole("sift10m", "l2", 10_000_000, sources.sift, SPARE_ROWS),
+        whole("wide1m", "cosine", 1_000_000, sources.wide, SPARE_ROWS),
     ]
 }
 

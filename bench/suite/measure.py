@@ -122,6 +122,18 @@ class Statement:
             rows = self.db.run("SELECT to_jsonb(scan) FROM hnswf_last_scan() scan")
         return dict(rows[0][0]) if rows else {}
 
+    def scan_memory(self, query: int) -> int:
+        """The bytes that the scan holds when it has returned its last row."""
+        self.activate()
+        declare = f"DECLARE scan CURSOR FOR {self.sql}".encode()
+        with self.db.connection.transaction():
+            pgconn = self.db.connection.pgconn
+            checked(pgconn.exec_params(declare, self.parameters(query), self.types, self.formats))
+            self.db.run(f"MOVE {self.workload.limit} IN scan")
+            held = """SELECT coalesce(sum(total_bytes), 0) FROM pg_backend_memory_contexts
+                      WHERE name IN ('hnswf scan', 'hnswf search')"""
+            return int(self.db.value(held))
+
     def probe(self) -> Record:
         """What hnswf says of its scans, and how often the planner took the index."""
         self.activate()
@@ -182,26 +194,30 @@ def summarize(workload: Workload, answers: Sequence[Answer]) -> Record:
     }
 
 
-def compare(
-    workload: Workload,
-    contestants: Mapping[str, Contestant],
-    queries: int,
-    kind: type[Statement] = Statement,
-) -> dict[str, Record]:
-    """Warm each contestant up, and then time them in turns."""
-    statements = {label: kind(workload, each) for label, each in contestants.items()}
+def in_turns(statements: Mapping[str, Statement], queries: int) -> dict[str, Record]:
+    """Warm each statement up, and then time them in turns."""
     counts = {label: len(each.rehearse(queries)) for label, each in statements.items()}
     answers: dict[str, list[Answer]] = {label: [] for label in statements}
     for start in range(0, queries, BLOCK):
         for label, statement in statements.items():
             statement.activate()
             answers[label] += map(statement.run, range(start, min(start + BLOCK, counts[label])))
-    results = {label: summarize(workload, answers[label]) for label in statements}
+    results = {}
     for label, statement in statements.items():
+        results[label] = summarize(statement.workload, answers[label])
         if statement.contestant.table.system == HNSWF:
             results[label] |= statement.probe()
         statement.db.configure({})
     return results
+
+
+def compare(
+    workload: Workload,
+    contestants: Mapping[str, Contestant],
+    queries: int,
+    kind: type[Statement] = Statement,
+) -> dict[str, Record]:
+    return in_turns({label: kind(workload, each) for label, each in contestants.items()}, queries)
 
 
 def estimate(workload: Workload, contestant: Contestant, queries: int) -> Record:

@@ -1,24 +1,15 @@
 """Installs what a benchmark needs, saying what it installs."""
 
-import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 
-def installed(package: str) -> bool:
-    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status}", package]
-    return subprocess.run(query, capture_output=True, check=False).stdout == b"installed"
-
-
 def require(*names: str) -> None:
-    missing = [name for name in names if not installed(name)]
-    if missing:
-        print("Installing Debian packages:", *missing, file=sys.stderr)
-        apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
-        subprocess.run([*apt, "update", "-qq"], check=True)
-        subprocess.run([*apt, "install", "-qy", "--no-install-recommends", *missing], check=True)
+    setup = Path(__file__).resolve().parents[2] / "test" / "setup"
+    if subprocess.run([setup, *names], check=False).returncode:
+        sys.exit(f"could not install {' '.join(names)}")
 
 
 def conda(prefix: Path, *arguments: str) -> None:

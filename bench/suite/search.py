@@ -9,10 +9,10 @@ from argparse import Namespace
 
 import numpy as np
 
-from . import cases, peer
-from .cases import CASES, FILTERED, Workload
+from . import cases, peer, workdir
+from .cases import CASES, FILTERED, Case, Workload
 from .datasets import QUERIES, Dataset
-from .measure import Contestant, Statement, compare, geometric_mean
+from .measure import Contestant, Statement, compare, geometric_mean, in_turns
 from .server import Session
 from .sheets import Sheet
 from .tables import HNSWF, MAIN, PGVECTOR, Layout, Table
@@ -32,6 +32,7 @@ SHOWN = (
     "fetches",
 )
 LIMITS = (1, 10, 100, 1000, 10_000)
+LINKED_COLUMNS = {"eq 10%": "cat", "and 2%": "cat", "eq 1%": "tenant"}
 
 
 def sheet(kind: str, data: Dataset, args: Namespace, label_width: int = 14) -> Sheet:
@@ -177,22 +178,30 @@ def grown(db: Session, data: Dataset, args: Namespace) -> None:
         results.add(case.name, row)
 
 
+def plain_build_seconds(table: Table) -> float:
+    """The main table's index has the same columns, so its build need not be repeated."""
+    main = workdir.load("build", table.data.name)
+    return float((main[HNSWF] if HNSWF in main else table.build())["seconds"])
+
+
 def linked(db: Session, data: Dataset, args: Namespace) -> None:
     table = Table(db, data, HNSWF, Layout("linked")).load()
-    plain = table.build()
+    plain = plain_build_seconds(table)
     results = sheet("linked", data, args, 24)
-    entrants = {
-        name: Contestant(table, args.set | {"hnswf.strategy": name}) for name in ("auto", "linked")
-    }
-    for column, names in {"cat": ["eq 10%", "and 2%"], "tenant": ["eq 1%"]}.items():
-        cost = table.build({"link_columns": column})
+
+    def statement(case: Case, strategy: str) -> Statement:
+        entrant = Contestant(table, args.set | {"hnswf.strategy": strategy})
+        return Statement(Workload(data, case, most_queries=args.queries), entrant)
+
+    chosen = cases.select(args.cases, {name: CASES[name] for name in LINKED_COLUMNS})
+    for column, group in itertools.groupby(chosen, lambda case: LINKED_COLUMNS[case.name]):
+        build_ratio = table.build({"link_columns": column})["seconds"] / plain
         table.prewarm()
-        none = compare(Workload(data, CASES["none"]), {"auto": entrants["auto"]}, args.queries)
-        for case in cases.select(names):
-            for name, result in compare(Workload(data, case), entrants, args.queries).items():
-                ratios = {
-                    "/ unfiltered": result["mean"] / none["auto"]["mean"],
-                    "build / plain": cost["seconds"] / plain["seconds"],
-                }
+        for case in group:
+            statements = {name: statement(case, name) for name in ("auto", "linked")}
+            statements["none"] = statement(CASES["none"], "auto")
+            measured = in_turns(statements, args.queries)
+            unfiltered = measured.pop("none")["mean"]
+            for name, result in measured.items():
+                ratios = {"/ unfiltered": result["mean"] / unfiltered, "build / plain": build_ratio}
                 results.add(f"{case.name}, {name}", row_of({HNSWF: result}) | ratios)
-    table.drop()

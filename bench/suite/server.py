@@ -4,7 +4,8 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -99,3 +100,13 @@ class Session:
     def create_extension(self, name: str) -> None:
         if not self.run("SELECT 1 FROM pg_extension WHERE extname = %s", (name,)):
             self.run(f"CREATE EXTENSION {name} CASCADE")
+
+
+@contextmanager
+def restarted(settings: Settings) -> Iterator[Session]:
+    """Other server settings for a while.  This ends all earlier sessions."""
+    start(settings)
+    try:
+        yield Session()
+    finally:
+        start()

@@ -39,6 +39,14 @@ def each_row(db: Session, staging: str, ids: range, statement: str, writers: int
         list(pool.map(write, [db, *extra], range(writers)))
 
 
+def timed(db: Session, rows: int, action: Callable[[], object]) -> Record:
+    before, started = db.value("SELECT pg_current_wal_insert_lsn()"), time.perf_counter()
+    action()
+    seconds = time.perf_counter() - started
+    logged = db.value("SELECT pg_current_wal_insert_lsn() - %s::pg_lsn", before)
+    return {"seconds": seconds, "rows/s": rows / seconds, "WAL/row": float(logged) / rows}
+
+
 def change(table: Table) -> Record:
     """Seconds, and bytes of WAL a row, for each kind of change to one system's table."""
     db, rows = table.db, table.data.rows
@@ -53,26 +61,19 @@ def change(table: Table) -> Record:
     table.load(one.start).build()
     table.prewarm()
 
-    def timed(count: int, action: Callable[[], object]) -> Record:
-        before, started = db.value("SELECT pg_current_wal_insert_lsn()"), time.perf_counter()
-        action()
-        seconds = time.perf_counter() - started
-        logged = db.value("SELECT pg_current_wal_insert_lsn() - %s::pg_lsn", before)
-        return {"seconds": seconds, "rows/s": count / seconds, "WAL/row": float(logged) / count}
-
     progress(f"changing {table.name}")
     insert = f"INSERT INTO {table.name} VALUES (r.*)"
     update = f"UPDATE {table.name} SET price = price + 1 WHERE id = r.id"
     results = {
-        "insert, 1 writer": timed(batch, lambda: each_row(db, staging.name, one, insert, 1)),
-        "insert, 2 writers": timed(batch, lambda: each_row(db, staging.name, two, insert, 2)),
-        "COPY": timed(batch, lambda: table.copy(np.array(bulk))),
-        "update of price": timed(batch, lambda: each_row(db, staging.name, one, update, 1)),
+        "insert, 1 writer": timed(db, batch, lambda: each_row(db, staging.name, one, insert, 1)),
+        "insert, 2 writers": timed(db, batch, lambda: each_row(db, staging.name, two, insert, 2)),
+        "COPY": timed(db, batch, lambda: table.copy(np.array(bulk))),
+        "update of price": timed(db, batch, lambda: each_row(db, staging.name, one, update, 1)),
     }
     progress(f"vacuuming {table.name}")
     db.run(f"DELETE FROM {table.name} WHERE id % 10 = 0")
     db.configure(BUILD_SETTINGS)
-    results["VACUUM of 10%"] = timed(rows // 10, lambda: db.run(f"VACUUM {table.name}"))
+    results["VACUUM of 10%"] = timed(db, rows // 10, lambda: db.run(f"VACUUM {table.name}"))
     db.configure({})
     staging.drop()
     table.drop()
@@ -124,13 +125,10 @@ def memory(db: Session, data: Dataset, args: Namespace) -> None:
     layout = Layout("memory")
     ample = Table(db, data, HNSWF, layout).load().build()
     buffers = f"{max(1, int(ample['size MB'] / 4))}MB"
-    server.start({"shared_buffers": buffers})
-    try:
-        table = Table(Session(), data, HNSWF, layout)
+    with server.restarted({"shared_buffers": buffers}) as session:
+        table = Table(session, data, HNSWF, layout)
         scarce = table.build(settings={"maintenance_work_mem": "16MB"})
         table.drop()
-    finally:
-        server.start()
     results = sheet("memory", data, args, 20)
     for label, row in {"ample": ample, f"16MB, {buffers} shared": scarce}.items():
         results.add(label, row | {"/ ample": row["seconds"] / ample["seconds"]})
