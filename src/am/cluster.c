@@ -10,19 +10,15 @@
 
 #include <math.h>
 
-#include "catalog/pg_operator.h"
-#include "catalog/pg_type.h"
 #include "commands/progress.h"
 #include "common/hashfn.h"
-#include "executor/tuptable.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "utils/memutils.h"
-#include "utils/tuplesort.h"
 
 #include "am/cluster.h"
 #include "am/place.h"
-#include "base/compat.h"
+#include "base/sorter.h"
 #include "store/directory.h"
 #include "store/meta.h"
 #include "vector/kmeans.h"
@@ -50,9 +46,7 @@ struct HnswfClusterer
 	HnswfQuery *query;
 	float *estimates;
 
-	Tuplesortstate *sort;
-	TupleTableSlot *input;
-	TupleTableSlot *output;
+	HnswfSorter *sorter;
 	int64 nsorted;
 	int64 nwritten;
 
@@ -89,11 +83,6 @@ HnswfClusterer *
 hnswf_clusterer_create(HnswfStore *store, HnswfRegions regions)
 {
 	HnswfClusterer *clusterer = palloc0(sizeof(HnswfClusterer));
-	TupleDesc description = CreateTemplateTupleDesc(2);
-	AttrNumber attno = 1;
-	Oid less = Int8LessOperator;
-	Oid collation = InvalidOid;
-	bool nulls_first = false;
 
 	clusterer->store = store;
 	clusterer->regions = regions;
@@ -102,15 +91,7 @@ hnswf_clusterer_create(HnswfStore *store, HnswfRegions regions)
 		clusterer->query = hnswf_query_create(store->codec);
 		clusterer->estimates = palloc(sizeof(float) * regions.n);
 	}
-
-	TupleDescInitEntry(description, 1, "position", INT8OID, -1, 0);
-	TupleDescInitEntry(description, 2, "row", BYTEAOID, -1, 0);
-	clusterer->input = MakeSingleTupleTableSlot(description, &TTSOpsVirtual);
-	clusterer->output =
-		MakeSingleTupleTableSlot(description, &TTSOpsMinimalTuple);
-	clusterer->sort = tuplesort_begin_heap(
-		description, 1, &attno, &less, &collation, &nulls_first,
-		maintenance_work_mem / 2, NULL, TUPLESORT_NONE);
+	clusterer->sorter = hnswf_sorter_create(maintenance_work_mem / 2);
 	return clusterer;
 }
 
@@ -137,25 +118,17 @@ void
 hnswf_clusterer_add(HnswfClusterer *clusterer, const HnswfRow *row)
 {
 	const HnswfStore *store = clusterer->store;
-	TupleTableSlot *slot = clusterer->input;
-	bytea *value = palloc(VARHDRSZ + packed_size(store));
-	char *packed = VARDATA(value);
+	PackedRow *packed = palloc0(packed_size(store));
+	int64 region = nearest_region(clusterer, row->code);
 	uint32 shuffle = (uint32) hash_bytes_extended(
 		(const unsigned char *) &row->tid, sizeof(row->tid), store->meta.seed);
 
-	SET_VARSIZE(value, VARHDRSZ + packed_size(store));
-	memset(packed, 0, sizeof(PackedRow));
-	memcpy(packed, &row->tid, sizeof(row->tid));
-	memcpy(packed + sizeof(PackedRow), row->keys, keys_size(store));
-	memcpy(packed + sizeof(PackedRow) + keys_size(store), row->code,
+	packed->tid = row->tid;
+	memcpy(packed->keys, row->keys, keys_size(store));
+	memcpy(&packed->keys[store->layout->nplanes], row->code,
 		   store->layout->code_size);
-
-	ExecClearTuple(slot);
-	slot->tts_values[0] = Int64GetDatum(
-		(int64) nearest_region(clusterer, row->code) << 32 | shuffle);
-	slot->tts_values[1] = PointerGetDatum(value);
-	slot->tts_isnull[0] = slot->tts_isnull[1] = false;
-	tuplesort_puttupleslot(clusterer->sort, ExecStoreVirtualTuple(slot));
+	hnswf_sorter_put(clusterer->sorter, region << 32 | shuffle, packed,
+					 packed_size(store));
 	clusterer->nsorted++;
 }
 
@@ -236,23 +209,19 @@ write_regions(HnswfClusterer *clusterer)
 {
 	Size size = packed_size(clusterer->store);
 	int max_rows = rows_at_once(clusterer);
-	TupleTableSlot *slot = clusterer->output;
 	int64 region = 0;
+	const void *row;
+	int64 key;
 
 	clusterer->rows = palloc(size * max_rows);
-	while (tuplesort_gettupleslot(clusterer->sort, true, false, slot, NULL))
+	while ((row = hnswf_sorter_next(clusterer->sorter, &key)) != NULL)
 	{
-		int64 next_region;
-
-		slot_getallattrs(slot);
-		next_region = DatumGetInt64(slot->tts_values[0]) >> 32;
 		if (clusterer->nrows == max_rows ||
-			(clusterer->nrows > 0 && next_region != region))
+			(clusterer->nrows > 0 && key >> 32 != region))
 			cut_into_cells(clusterer);
 
-		region = next_region;
-		memcpy(clusterer->rows + size * clusterer->nrows++,
-			   VARDATA_ANY(DatumGetPointer(slot->tts_values[1])), size);
+		region = key >> 32;
+		memcpy(clusterer->rows + size * clusterer->nrows++, row, size);
 	}
 	cut_into_cells(clusterer);
 }
@@ -262,12 +231,10 @@ hnswf_clusterer_finish(HnswfClusterer *clusterer)
 {
 	if (clusterer->nsorted > 0)
 	{
-		tuplesort_performsort(clusterer->sort);
+		hnswf_sorter_sort(clusterer->sorter);
 		hnswf_lock_growth(clusterer->store);
 		write_regions(clusterer);
 		hnswf_unlock_growth(clusterer->store);
 	}
-	ExecDropSingleTupleTableSlot(clusterer->input);
-	ExecDropSingleTupleTableSlot(clusterer->output);
-	tuplesort_end(clusterer->sort);
+	hnswf_sorter_end(clusterer->sorter);
 }

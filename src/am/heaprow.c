@@ -12,6 +12,7 @@
 #include "utils/rel.h"
 
 #include "am/heaprow.h"
+#include "store/page.h"
 
 struct HnswfHeapReader
 {
@@ -79,14 +80,12 @@ hnswf_check_tid(HnswfHeapReader *reader, ItemPointerData tid)
 	IndexScanDesc scan = reader->scan;
 
 	if (!hnswf_tid_is_possible(scan->heapRelation, tid, &reader->nblocks))
-		ereport(ERROR, errcode(ERRCODE_INDEX_CORRUPTED),
-				errmsg("index \"%s\" is corrupted",
-					   RelationGetRelationName(scan->indexRelation)),
-				errdetail("It has TID (%u,%u), which table \"%s\" cannot have.",
-						  ItemPointerGetBlockNumberNoCheck(&tid),
-						  ItemPointerGetOffsetNumberNoCheck(&tid),
-						  RelationGetRelationName(scan->heapRelation)),
-				errhint("Please REINDEX it."));
+		hnswf_report_corruption(
+			scan->indexRelation,
+			psprintf("It has TID (%u,%u), which table \"%s\" cannot have.",
+					 ItemPointerGetBlockNumberNoCheck(&tid),
+					 ItemPointerGetOffsetNumberNoCheck(&tid),
+					 RelationGetRelationName(scan->heapRelation)));
 }
 
 Datum

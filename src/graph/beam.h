@@ -5,10 +5,10 @@
  * Scans, builds, inserts and VACUUM all use this one loop, with different
  * policies.  It departs from the paper in four ways.  It forgets nothing, so
  * it can be resumed with a wider beam.  That width may adapt to the query.  It
- *asks whether a node is wanted only on reaching it, not on scoring it, which
- *ends at the same place with a tenth of the tests.  And copies of one vector
- *take up one place in the beam, so that they cannot crowd out the way to
- *anything else.
+ * asks whether a node is wanted only on reaching it, not on scoring it, which
+ * ends at the same place with a tenth of the tests.  And copies of one vector
+ * take up one place in the beam, so that they cannot crowd out the way to
+ * anything else.
  */
 #ifndef HNSWF_BEAM_H
 #define HNSWF_BEAM_H

@@ -10,6 +10,7 @@
 #include "miscadmin.h"
 
 #include "inspect/verify.h"
+#include "store/meta.h"
 #include "store/page.h"
 
 typedef struct Survey
@@ -56,10 +57,8 @@ claim_centre_and_directory(Survey *survey)
 	const HnswfStore *store = survey->store;
 	const HnswfMeta *meta = &store->meta;
 	uint32 per_page = store->layout->entries_per_page;
-	int centre_size = meta->dimensions * (int) sizeof(float);
 
-	claim(survey, meta->centre,
-		  (centre_size + HNSWF_CONTENTS_SIZE - 1) / HNSWF_CONTENTS_SIZE,
+	claim(survey, meta->centre, hnswf_centre_pages(meta->dimensions),
 		  HNSWF_PAGE_CENTRE);
 
 	/* The first page is there before any cell. */

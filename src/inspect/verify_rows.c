@@ -12,17 +12,14 @@
 
 #include "access/tableam.h"
 #include "catalog/index.h"
-#include "catalog/pg_operator.h"
-#include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
 #include "utils/memutils.h"
-#include "utils/tuplesort.h"
 
 #include "am/heaprow.h"
 #include "am/row.h"
 #include "base/plane.h"
+#include "base/sorter.h"
 #include "inspect/verify.h"
 #include "store/codes.h"
 
@@ -46,9 +43,7 @@ typedef struct Ledger
 	HnswfRowEncoder *encoder;
 
 	MemoryContext row_context;
-	Tuplesortstate *sort;
-	TupleTableSlot *input;
-	TupleTableSlot *output;
+	HnswfSorter *sorter;
 } Ledger;
 
 static bool
@@ -75,60 +70,29 @@ report_slot(const Ledger *ledger, const Entry *entry, const char *problem)
 static void
 report_missing(const Ledger *ledger, ItemPointerData tid)
 {
-	ereport(ERROR, errcode(ERRCODE_INDEX_CORRUPTED),
-			errmsg("index \"%s\" is corrupted",
-				   RelationGetRelationName(ledger->store->index)),
-			errdetail("Row %s of table \"%s\" has no live slot.", tid_text(tid),
-					  RelationGetRelationName(ledger->heap)),
-			errhint("Please REINDEX it."));
-}
-
-static void
-begin_sort(Ledger *ledger)
-{
-	TupleDesc description = CreateTemplateTupleDesc(2);
-	AttrNumber attno = 1;
-	Oid less = Int8LessOperator;
-	Oid collation = InvalidOid;
-	bool nulls_first = false;
-
-	TupleDescInitEntry(description, 1, "position", INT8OID, -1, 0);
-	TupleDescInitEntry(description, 2, "entry", BYTEAOID, -1, 0);
-	ledger->input = MakeSingleTupleTableSlot(description, &TTSOpsVirtual);
-	ledger->output = MakeSingleTupleTableSlot(description, &TTSOpsMinimalTuple);
-	ledger->sort = tuplesort_begin_heap(
-		description, 1, &attno, &less, &collation, &nulls_first,
-		maintenance_work_mem, NULL, TUPLESORT_NONE);
+	hnswf_report_corruption(ledger->store->index,
+							psprintf("Row %s of table \"%s\" has no live slot.",
+									 tid_text(tid),
+									 RelationGetRelationName(ledger->heap)));
 }
 
 static void
 put_entry(Ledger *ledger, Entry entry)
 {
-	TupleTableSlot *slot = ExecClearTuple(ledger->input);
-	text *value = cstring_to_text_with_len((char *) &entry, sizeof(entry));
-
-	slot->tts_values[0] =
-		Int64GetDatum(itemptr_encode(&entry.tid) << 1 | !is_slot(&entry));
-	slot->tts_values[1] = PointerGetDatum(value);
-	slot->tts_isnull[0] = slot->tts_isnull[1] = false;
-	tuplesort_puttupleslot(ledger->sort, ExecStoreVirtualTuple(slot));
-	pfree(value);
+	hnswf_sorter_put(ledger->sorter,
+					 itemptr_encode(&entry.tid) << 1 | !is_slot(&entry), &entry,
+					 sizeof(entry));
 }
 
 static bool
 get_entry(Ledger *ledger, Entry *entry)
 {
-	bool isnull;
+	int64 key;
+	const void *record = hnswf_sorter_next(ledger->sorter, &key);
 
-	CHECK_FOR_INTERRUPTS();
-	if (!tuplesort_gettupleslot(ledger->sort, true, false, ledger->output,
-								NULL))
-		return false;
-	memcpy(
-		entry,
-		VARDATA_ANY(DatumGetPointer(slot_getattr(ledger->output, 2, &isnull))),
-		sizeof(*entry));
-	return true;
+	if (record != NULL)
+		memcpy(entry, record, sizeof(*entry));
+	return record != NULL;
 }
 
 /* A plane keeps only the low bytes of a key. */
@@ -283,7 +247,7 @@ compare_entries(Ledger *ledger)
 	Entry slot = {.first = InvalidBlockNumber}; /* the last one seen */
 	Entry entry;
 
-	tuplesort_performsort(ledger->sort);
+	hnswf_sorter_sort(ledger->sorter);
 	while (get_entry(ledger, &entry))
 	{
 		bool same = is_slot(&slot) && ItemPointerEquals(&slot.tid, &entry.tid);
@@ -309,7 +273,7 @@ hnswf_verify_rows(HnswfStore *store, Relation heap, Snapshot snapshot)
 	Ledger ledger = {store, heap};
 	HnswfCellWalk walk = {HNSWF_WALK_ALL};
 
-	begin_sort(&ledger);
+	ledger.sorter = hnswf_sorter_create(maintenance_work_mem);
 	if (snapshot != InvalidSnapshot)
 		ledger.encoder = hnswf_row_encoder(store);
 
@@ -319,7 +283,5 @@ hnswf_verify_rows(HnswfStore *store, Relation heap, Snapshot snapshot)
 		enter_table(&ledger, snapshot);
 	compare_entries(&ledger);
 
-	ExecDropSingleTupleTableSlot(ledger.input);
-	ExecDropSingleTupleTableSlot(ledger.output);
-	tuplesort_end(ledger.sort);
+	hnswf_sorter_end(ledger.sorter);
 }

@@ -43,8 +43,7 @@
 /* How far our cost stays from a rival's, for the nodes above to keep order. */
 #define MARGIN 1.25
 
-/* Enough to lose to custom plans, and too little to call for JIT compilation.
- */
+/* Enough to lose to custom plans, and too little to call for JIT. */
 #define MAX_BITMAP_PENALTY 4
 
 void

@@ -81,8 +81,7 @@ permit_incremental_sort(IncrementalSortPath *sort, List *sort_clauses)
 {
 	Path *input;
 
-	/* A custom node's columns are matched by expression: random() is ambiguous.
-	 */
+	/* A custom node's columns match by expression: random() is ambiguous. */
 	if (sort->nPresortedCols != 1 ||
 		contain_volatile_functions((Node *) sort->spath.path.pathtarget->exprs))
 		return NULL;

@@ -8,10 +8,10 @@
 #include "nodes/pathnodes.h"
 
 /*
- * Adds a lossy IndexClause to an hnswf path
- * for each restriction clause that the keys can test.  Its rinfo is the user's
- * clause, which stays a Filter; its indexquals are always true and say nothing
- * about selectivity.  The list is replaced, not changed in place.  Idempotent.
+ * Adds a lossy IndexClause to an hnswf path for each restriction clause that
+ * the keys can test.  Its rinfo is the user's clause, which stays a Filter; its
+ * indexquals are always true and say nothing about selectivity.  The list is
+ * replaced, not changed in place.  Idempotent.
  */
 extern void hnswf_derive_conditions(PlannerInfo *root, IndexPath *path);
 

@@ -9,8 +9,7 @@
 
 extern const CustomScanMethods hnswf_ties_methods;
 
-/* Stands in for an Incremental Sort whose input is ordered by distance alone.
- */
+/* Replaces an Incremental Sort whose input is ordered by distance alone. */
 extern Path *hnswf_create_ties_path(const Path *incremental_sort, Path *input,
 									List *sort_clauses);
 

@@ -43,8 +43,7 @@ extern void hnswf_search_require(HnswfSearch *search, int64 n);
 extern const HnswfCandidate *hnswf_search_peek(HnswfSearch *search);
 extern bool hnswf_search_go_on(HnswfSearch *search);
 
-/* Consumes the candidate.  False if it is not a live, matching row after all.
- */
+/* Consumes the candidate.  False if it is no live, matching row after all. */
 extern bool hnswf_search_take(HnswfSearch *search, ItemPointer tid);
 
 extern HnswfStrategy hnswf_search_first_strategy(const HnswfSearch *search);

@@ -187,12 +187,18 @@ hnswf_read_centre(HnswfStore *store)
 	return centre;
 }
 
+int
+hnswf_centre_pages(int dimensions)
+{
+	return (dimensions + FLOATS_PER_PAGE - 1) / FLOATS_PER_PAGE;
+}
+
 /* Adds the centre and the first directory page, and publishes both at once. */
 static void
 add_vector_pages(HnswfStore *store, int dimensions, const float *centre)
 {
 	HnswfMeta *meta = &store->meta;
-	int centre_pages = (dimensions + FLOATS_PER_PAGE - 1) / FLOATS_PER_PAGE;
+	int centre_pages = hnswf_centre_pages(dimensions);
 	HnswfLayout layout;
 
 	if (meta->bits == 0)

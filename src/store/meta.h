@@ -37,5 +37,6 @@ extern void hnswf_check_code_fits(Relation index, int dimensions, int bits);
 extern void hnswf_set_dimensions(HnswfStore *store, int dimensions,
 								 const float *centre);
 extern float *hnswf_read_centre(HnswfStore *store);
+extern int hnswf_centre_pages(int dimensions);
 
 #endif

@@ -11,13 +11,18 @@
 #define NEXT_OFFSET (HNSWF_LABEL_OFFSET + offsetof(HnswfPageLabel, next))
 
 void
-hnswf_corrupted(const HnswfStore *store, BlockNumber block, const char *problem)
+hnswf_report_corruption(Relation index, const char *detail)
 {
 	ereport(ERROR, errcode(ERRCODE_INDEX_CORRUPTED),
-			errmsg("index \"%s\" is corrupted",
-				   RelationGetRelationName(store->index)),
-			errdetail("Block %u %s.", block, problem),
-			errhint("Please REINDEX it."));
+			errmsg("index \"%s\" is corrupted", RelationGetRelationName(index)),
+			errdetail_internal("%s", detail), errhint("Please REINDEX it."));
+}
+
+void
+hnswf_corrupted(const HnswfStore *store, BlockNumber block, const char *problem)
+{
+	hnswf_report_corruption(store->index,
+							psprintf("Block %u %s.", block, problem));
 }
 
 static HnswfPageLabel *

@@ -19,6 +19,9 @@ typedef struct HnswfEdit
 	GenericXLogState *record;
 } HnswfEdit;
 
+hnswf_noreturn extern void hnswf_report_corruption(Relation index,
+												   const char *detail);
+
 /* "problem" completes the sentence "Block 7 ...". */
 hnswf_noreturn extern void hnswf_corrupted(const HnswfStore *store,
 										   BlockNumber block,

@@ -182,6 +182,7 @@ load_directory_page(HnswfStore *store, IndexCache *cache)
 	const char *entries;
 	Buffer buffer;
 
+	CHECK_FOR_INTERRUPTS();
 	if (position == 0)
 		cache->directory[page] =
 			page == 0 ? store->meta.directory

@@ -142,8 +142,7 @@ code_loaded(const HnswfCodec *codec, float centres, int bits, void *data)
 	point = hnswf_quantize(codec, bits, data);
 	point.shift = isinf(point.error) ? 0 : shift;
 
-	/* The cosine operator's sums would overflow or vanish: it may say anything.
-	 */
+	/* The cosine operator's sums overflow or vanish: it may say anything. */
 	if (factor < 1 / HNSWF_GREATEST_NORM || factor > 1 / HNSWF_LEAST_NORM)
 		point.error = INFINITY;
 	return point;
