@@ -38,9 +38,12 @@ extern bool hnswf_filter_passes(const HnswfFilter *filter,
 /* Up to "max" planes worth prefetching, in the order they will be read. */
 extern int hnswf_filter_planes(const HnswfFilter *filter, int *planes, int max);
 
-/* Do all passing rows have one and the same key in this plane? */
+/*
+ * Do all passing rows have one and the same key in this plane?  If so, also
+ * gives what hnswf_filter_selectivity() estimated for that key alone.
+ */
 extern bool hnswf_filter_fixes_plane(const HnswfFilter *filter, int plane,
-									 uint64 *key);
+									 uint64 *key, double *selectivity);
 
 /*
  * The fraction of the index's rows expected to pass, from pg_statistic.  Also

@@ -218,7 +218,8 @@ hnswf_filter_planes(const HnswfFilter *filter, int *planes, int max)
 }
 
 bool
-hnswf_filter_fixes_plane(const HnswfFilter *filter, int plane, uint64 *key)
+hnswf_filter_fixes_plane(const HnswfFilter *filter, int plane, uint64 *key,
+						 double *selectivity)
 {
 	ListCell *cell;
 
@@ -227,11 +228,12 @@ hnswf_filter_fixes_plane(const HnswfFilter *filter, int plane, uint64 *key)
 	if (filter->kind == HNSWF_TEST_AND)
 	{
 		foreach(cell, filter->children)
-			if (hnswf_filter_fixes_plane(lfirst(cell), plane, key))
+			if (hnswf_filter_fixes_plane(lfirst(cell), plane, key, selectivity))
 				return true;
 	}
 	if (filter->kind != HNSWF_TEST_KEYS || filter->plane != plane)
 		return false;
 	*key = filter->keys.ranges[0].low;
+	*selectivity = filter->selectivity;
 	return filter->keys.count == 1 && filter->keys.ranges[0].high == *key;
 }

@@ -38,24 +38,30 @@ hnswf_likely_margin(HnswfStore *store, const HnswfQuery *query,
 							  hnswf_scored_estimate(scored));
 }
 
+/* Of the subgraphs that hold every match, the smallest is the least gated. */
 static void
 find_subgraph(HnswfPursuit *pursuit)
 {
 	const HnswfMatcher *matcher = pursuit->matcher;
 	const HnswfMeta *meta = &matcher->store->meta;
-	HnswfSubgraph *subgraph = &pursuit->route.subgraph;
+	HnswfOutlook *outlook = &pursuit->outlook;
+	double smallest = INFINITY;
 
-	pursuit->outlook.linked_column = -1;
-	pursuit->outlook.within_subgraph = 1;
-	for (int i = meta->nlinked - 1; i >= 0 && matcher->filter; i--)
+	outlook->linked_column = -1;
+	for (int i = 0; i < meta->nlinked; i++)
 	{
 		uint64 key;
+		double share;
 
 		if (hnswf_filter_fixes_plane(matcher->filter, meta->linked_planes[i],
-									 &key))
+									 &key, &share) &&
+			share < smallest)
 		{
-			*subgraph = (HnswfSubgraph){i, key};
-			pursuit->outlook.linked_column = i;
+			smallest = share;
+			pursuit->route.subgraph = (HnswfSubgraph){i, key};
+			outlook->linked_column = i;
+			outlook->within_subgraph =
+				outlook->selectivity / Max(share, outlook->selectivity);
 		}
 	}
 }

@@ -32,6 +32,11 @@ SELECT is(cardinality(scan_index('docs', 'tenant = 1', topical(-1), 10, 'linked'
 SELECT is(final_strategy, 'linked', 'came from the subgraph') FROM hnswf_last_scan();
 SELECT cmp_ok(distances, '<', 1000::bigint, 'and from only a part of it') FROM hnswf_last_scan();
 
+-- Half of a language's rows are tenant 0's, and a seventh of those have the language.
+SELECT is(cardinality(scan_index('docs', 'tenant = 0 AND language = ''l2''', topical(-1), 10, 'linked')),
+          10, 'two linked columns');
+SELECT cmp_ok(observed_selectivity, '>', 0.3::float8, 'search the smaller subgraph') FROM hnswf_last_scan();
+
 SELECT is(cardinality(scan_index('docs', 'tenant < 2', topical(-1), 10, 'linked')), 10, 'a range');
 SELECT is(strategy, 'gate', 'has no subgraph') FROM hnswf_last_scan();
 
@@ -53,6 +58,7 @@ SET check_function_bodies = off;
 SET client_min_messages = error;
 SELECT lives_ok(:'dumped', 'and its dump can be restored');
 RESET check_function_bodies;
+SELECT lives_ok('REINDEX INDEX restored', 'and rebuilt');
 DROP INDEX restored;
 
 ALTER INDEX renamed_index SET (link_columns = new);
