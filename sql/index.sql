@@ -16,6 +16,8 @@ CREATE INDEX ON points USING hnswf (v, kind) WITH (link_columns = 'id');
 CREATE INDEX ON points USING hnswf (v, kind) WITH (link_columns = 'kind;');
 CREATE INDEX ON points USING hnswf (v, kind) WITH (link_columns = 'kind,,');
 CREATE INDEX ON points USING hnswf (v, tags) WITH (link_columns = 'tags');
+CREATE INDEX ON points USING hnswf (v, (v[1:2]));
+CREATE INDEX ON points USING hnswf (v real_l2_ops, v real_cosine_ops);
 CREATE UNIQUE INDEX ON points USING hnswf (v);
 SET hnswf.target_recall = 95;
 

@@ -100,6 +100,7 @@ create_metapage(Relation index, ForkNumber fork)
 	HnswfKeySchema *schema = hnswf_key_schema(index, options.signature_bytes);
 	HnswfMeta meta;
 
+	hnswf_check_one_vector(index);
 	memset(&meta, 0, sizeof(meta));
 	meta.seed = options.seed;
 	meta.metric = column.metric;
@@ -148,7 +149,8 @@ fill_cells(Build *build, HnswfStore *store, Relation heap, IndexInfo *info)
 	build->row_context =
 		AllocSetContextCreate(context, "hnswf row", ALLOCSET_DEFAULT_SIZES);
 	build->encoder = hnswf_row_encoder(store);
-	hnswf_key_report_opaque(build->encoder->schema);
+	if (hnswf_is_being_defined(store->index))
+		hnswf_key_report_opaque(build->encoder->schema);
 
 	enter_phase(PHASE_SAMPLE, 0);
 	build->clusterer =

@@ -168,6 +168,15 @@ hnswf_options(Relation index)
 	return index->rd_options ? (HnswfOptions *) index->rd_options : &defaults;
 }
 
+bool
+hnswf_is_being_defined(Relation index)
+{
+	/* A concurrent build runs in a later transaction than its CREATE INDEX. */
+	return !index->rd_rel->relispartition &&
+		   (index->rd_createSubid != InvalidSubTransactionId ||
+			!index->rd_index->indisvalid);
+}
+
 /*
  * Renaming a column changes neither the option nor the index's own attribute,
  * so the name may be the table's or the index's.  0 if it is neither.
@@ -187,10 +196,12 @@ find_filter_column(Relation index, const char *name)
 
 	/*
 	 * A dump made after a rename has only the old name.  pg_dump turns this
-	 * setting off, and a slower index is better than a failed restore.
+	 * setting off, and a slower index is better than a failed restore, or a
+	 * failed TRUNCATE after it.
 	 */
 	ereport(
-		check_function_bodies ? ERROR : WARNING,
+		check_function_bodies && hnswf_is_being_defined(index) ? ERROR
+															   : WARNING,
 		errcode(ERRCODE_UNDEFINED_COLUMN),
 		errmsg("linked column \"%s\" is not a filter column of index \"%s\"",
 			   name, RelationGetRelationName(index)),

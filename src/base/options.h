@@ -57,6 +57,9 @@ extern void hnswf_define_options(void);
 extern bytea *hnswf_parse_options(Datum reloptions, bool validate);
 extern const HnswfOptions *hnswf_options(Relation index);
 
+/* False when TRUNCATE, REINDEX or a new partition repeats an old definition. */
+extern bool hnswf_is_being_defined(Relation index);
+
 /* The index attribute numbers that link_columns names. */
 extern int hnswf_link_columns(Relation index, AttrNumber *attnos);
 

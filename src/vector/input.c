@@ -102,6 +102,26 @@ hnswf_vector_column(Relation index)
 	return column;
 }
 
+/* Core would ask for that column's order, which the index does not have. */
+void
+hnswf_check_one_vector(Relation index)
+{
+	for (int attno = 2; attno <= IndexRelationGetNumberOfKeyAttributes(index);
+		 attno++)
+	{
+		if (RegProcedureIsValid(
+				index_getprocid(index, attno, HNSWF_SUPPORT_PROC)))
+			ereport(
+				ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("index \"%s\" cannot have more than one vector column",
+					   RelationGetRelationName(index)),
+				errhint(
+					"Give \"%s\" an index of its own, or the operator class filter_ops if it is a filter column.",
+					NameStr(TupleDescAttr(RelationGetDescr(index), attno - 1)
+								->attname)));
+	}
+}
+
 static const float *
 read_array(Datum value, int *dimensions)
 {
@@ -178,5 +198,5 @@ hnswf_check_dimensions(Relation index, int expected, int actual)
 			 errmsg("index \"%s\" expects %d dimensions, not %d",
 					RelationGetRelationName(index), expected, actual),
 			 errhint(
-				 "Unless the column's type fixes the length, the first vector does, until REINDEX.")));
+				 "Unless the column's type fixes the length, the first vector does, until the index is rebuilt.")));
 }

@@ -31,6 +31,9 @@ typedef struct HnswfVectorColumn
 /* Raises an error if the first column is no vector. */
 extern HnswfVectorColumn hnswf_vector_column(Relation index);
 
+/* Raises an error if a later column has a vector's operator class. */
+extern void hnswf_check_one_vector(Relation index);
+
 /*
  * The elements of a value, which may be toasted.  Raises an error for anything
  * that cannot be indexed.  The result points into the value or into memory
