@@ -31,6 +31,17 @@ const double hnswf_curve_misses[HNSWF_CURVE_POINTS] = {0.3,	  0.1,	0.05,
 /* Replacing a share of the rows adds this many times that share of effort. */
 #define WEAR 1.5
 
+/*
+ * Clusters that each fit a cell need next to no effort, until they outgrow it.
+ * So each doubling also adds this much, and after a few the curves are void.
+ */
+#define GRAPH_EFFORT_PER_DOUBLING 8
+#define SWEEP_CELLS_PER_DOUBLING 2
+#define MAX_GROWTH 3
+
+/* Cells that were emptier than this may have filled up since, unnoticed. */
+#define LEAST_FILL 0.5
+
 /* The work of an adaptive beam rises about as this power of its effort. */
 #define BEAM_WORK_EXPONENT 0.5
 
@@ -49,12 +60,13 @@ double
 hnswf_estimated_rows(const HnswfMeta *meta)
 {
 	const HnswfCalibration *calibration = &meta->calibration;
-	double most = (double) meta->ncells * meta->capacity;
+	double slots = (double) meta->ncells * meta->capacity;
+	double fill;
 
-	if (calibration->cells > 0 && calibration->rows >= 1)
-		return Min(most, (double) calibration->rows * meta->ncells /
-							 calibration->cells);
-	return most * ASSUMED_ROWS_PER_SLOT;
+	if (calibration->cells == 0 || !(calibration->rows >= 1))
+		return slots * ASSUMED_ROWS_PER_SLOT;
+	fill = calibration->rows / ((double) calibration->cells * meta->capacity);
+	return slots * Min(Max(fill, LEAST_FILL), 1);
 }
 
 static const HnswfCurve *
@@ -63,12 +75,21 @@ curve_of(const HnswfMeta *meta, HnswfStrategy strategy, int filter)
 	return &meta->calibration.curves[strategy - HNSWF_GATE][filter];
 }
 
+static double
+growth_of(const HnswfMeta *meta)
+{
+	return hnswf_estimated_rows(meta) / Max(meta->calibration.rows, 1);
+}
+
 /* Also false for the NaNs and negative numbers of a damaged page. */
 static bool
-is_measured(const HnswfCurve *curve)
+is_measured(const HnswfMeta *meta, HnswfStrategy strategy, int filter)
 {
+	const HnswfCurve *curve = curve_of(meta, strategy, filter);
+
 	return curve->sample_effort > 0 && curve->distances >= 1 &&
-		   curve->lists >= 0 && curve->cells >= 0;
+		   curve->lists >= 0 && curve->cells >= 0 &&
+		   growth_of(meta) <= MAX_GROWTH;
 }
 
 static double
@@ -114,7 +135,7 @@ scale_work(HnswfForecast *forecast, double scale)
 
 static HnswfForecast
 read_curve(const HnswfMeta *meta, const HnswfCurve *curve,
-		   HnswfStrategy strategy, double growth)
+		   HnswfStrategy strategy, double growth, double extra_effort)
 {
 	HnswfForecast forecast = {false, 0, curve->distances, curve->lists,
 							  curve->cells};
@@ -126,6 +147,7 @@ read_curve(const HnswfMeta *meta, const HnswfCurve *curve,
 		forecast.effort *=
 			pow(growth, strategy == HNSWF_SWEEP ? SWEEP_GROWTH_EXPONENT
 												: GRAPH_GROWTH_EXPONENT);
+	forecast.effort += extra_effort;
 	if (meta->calibration.removed > 0 && meta->calibration.rows > 0)
 		forecast.effort *=
 			1 +
@@ -142,10 +164,17 @@ read_curve(const HnswfMeta *meta, const HnswfCurve *curve,
 static HnswfForecast
 read_calibrated(const HnswfMeta *meta, HnswfStrategy strategy, int filter)
 {
-	double growth = (double) meta->ncells / Max(meta->calibration.cells, 1);
+	const HnswfCurve *curve = curve_of(meta, strategy, filter);
+	double growth = growth_of(meta);
+	double per_doubling = GRAPH_EFFORT_PER_DOUBLING;
 
-	return read_curve(meta, curve_of(meta, strategy, filter), strategy,
-					  Max(growth, 1));
+	if (growth < 1.001)
+		return read_curve(meta, curve, strategy, 1, 0);
+	if (strategy == HNSWF_SWEEP)
+		per_doubling =
+			SWEEP_CELLS_PER_DOUBLING * meta->capacity / pow(10, filter);
+	return read_curve(meta, curve, strategy, growth,
+					  per_doubling * log2(growth));
 }
 
 /* Extends a forecast to a filter that is "decades" more selective. */
@@ -188,15 +217,15 @@ forecast_ten(const HnswfMeta *meta, HnswfStrategy strategy, double selectivity)
 	int filter = 0;
 	HnswfForecast forecast;
 
-	if (!is_measured(curve_of(meta, strategy, 0)))
+	if (!is_measured(meta, strategy, 0))
 		return thin_out(
-			read_curve(meta,
-					   strategy == HNSWF_SWEEP ? &assumed_sweep : &assumed_gate,
-					   strategy, (double) Max(meta->ncells, 1) / ASSUMED_CELLS),
+			read_curve(
+				meta, strategy == HNSWF_SWEEP ? &assumed_sweep : &assumed_gate,
+				strategy, (double) Max(meta->ncells, 1) / ASSUMED_CELLS, 0),
 			strategy, decades);
 
 	for (; filter + 1 < HNSWF_CURVE_FILTERS && decades > filter &&
-		   is_measured(curve_of(meta, strategy, filter + 1));
+		   is_measured(meta, strategy, filter + 1);
 		 filter++)
 	{
 		if (decades < filter + 1)
@@ -245,7 +274,7 @@ static HnswfForecast
 forecast_linked(const HnswfMeta *meta, const HnswfTask *task)
 {
 	HnswfForecast forecast =
-		is_measured(curve_of(meta, HNSWF_LINKED, task->linked_column))
+		is_measured(meta, HNSWF_LINKED, task->linked_column)
 			? read_calibrated(meta, HNSWF_LINKED, task->linked_column)
 			: forecast_ten(meta, HNSWF_GATE, 1);
 

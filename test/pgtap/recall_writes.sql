@@ -49,4 +49,15 @@ CALL add_docs(1, 3000);
 SELECT recall_holds('refilled');
 SELECT is((SELECT final_strategy FROM hnswf_last_scan()), 'exact', 'the reference was exact');
 
+-- Calibrated while sparse, and then filled with no new cells to show for it.
+VACUUM ANALYZE docs;
+CALL add_docs(3001, 20000);
+SELECT recall_holds('refilled after a calibration');
+
+-- Built when each topic fitted one cell.
+DELETE FROM docs WHERE id > 4000;
+REINDEX INDEX docs_index;
+CALL add_docs(4001, 7500);
+SELECT recall_holds('nearly doubled');
+
 SELECT * FROM finish();
