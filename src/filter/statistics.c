@@ -32,14 +32,17 @@ typedef struct CacheKey
 typedef struct CacheEntry
 {
 	CacheKey key;
-	bool valid;
-	uint32 row_hash; /* of the pg_statistic row's syscache key */
-	MemoryContext context;
 	HnswfColumnStatistics *statistics;
 } CacheEntry;
 
+/*
+ * Any change empties the whole cache, which takes one step however many
+ * partitions there are.  That waits for the next lookup: an entry may be in
+ * use.
+ */
+static MemoryContext cache_context;
 static HTAB *cache;
-static bool cache_has_invalid;
+static bool cache_is_valid;
 
 static HnswfKeyShares
 make_shares(int room)
@@ -212,92 +215,70 @@ convert_row(Relation index, const HnswfKeyColumn *column, HeapTuple tuple)
 }
 
 /* ANALYZE files the statistics of an expression under the index. */
-static void
-load_entry(CacheEntry *entry, Relation index, const HnswfKeyColumn *column)
+static HnswfColumnStatistics *
+load_statistics(Relation index, const HnswfKeyColumn *column)
 {
 	AttrNumber heap_attno = index->rd_index->indkey.values[column->attno - 1];
 	Datum relation = ObjectIdGetDatum(
 		heap_attno != 0 ? index->rd_index->indrelid : RelationGetRelid(index));
 	Datum attno = Int16GetDatum(heap_attno != 0 ? heap_attno : column->attno);
-	HeapTuple tuple;
-
-	entry->row_hash = GetSysCacheHashValue3(STATRELATTINH, relation, attno,
-											BoolGetDatum(false));
-	tuple =
+	HeapTuple tuple =
 		SearchSysCache3(STATRELATTINH, relation, attno, BoolGetDatum(false));
-	if (HeapTupleIsValid(tuple))
-	{
-		MemoryContext context = AllocSetContextCreate(
-			CurrentMemoryContext, "hnswf statistics", ALLOCSET_SMALL_SIZES);
-		MemoryContext caller = MemoryContextSwitchTo(context);
+	HnswfColumnStatistics *statistics;
+	MemoryContext context;
+	MemoryContext caller;
 
-		entry->statistics = convert_row(index, column, tuple);
-		MemoryContextSwitchTo(caller);
-		MemoryContextSetParent(context, CacheMemoryContext);
-		entry->context = context;
-		ReleaseSysCache(tuple);
-	}
-}
+	if (!HeapTupleIsValid(tuple))
+		return NULL;
 
-/* Only marks entries, since one may be in use.  Zero matches any. */
-static void
-invalidate(Oid index, uint32 row_hash)
-{
-	HASH_SEQ_STATUS scan;
-	CacheEntry *entry;
-
-	hash_seq_init(&scan, cache);
-	while ((entry = hash_seq_search(&scan)) != NULL)
-	{
-		if ((!OidIsValid(index) || entry->key.index == index) &&
-			(row_hash == 0 || entry->row_hash == row_hash))
-		{
-			entry->valid = false;
-			cache_has_invalid = true;
-		}
-	}
+	context = AllocSetContextCreate(CurrentMemoryContext, "hnswf column",
+									ALLOCSET_SMALL_SIZES);
+	caller = MemoryContextSwitchTo(context);
+	statistics = convert_row(index, column, tuple);
+	MemoryContextSwitchTo(caller);
+	MemoryContextSetParent(context, cache_context);
+	ReleaseSysCache(tuple);
+	return statistics;
 }
 
 static void
 statistics_changed(Datum arg, int cacheid, uint32 hashvalue)
 {
-	invalidate(InvalidOid, hashvalue);
+	cache_is_valid = false;
 }
 
 static void
 relation_changed(Datum arg, Oid relid)
 {
-	invalidate(relid, 0);
+	if (!OidIsValid(relid))
+		cache_is_valid = false;
+	for (int attno = HNSWF_FIRST_FILTER_ATTNO;
+		 attno <= INDEX_MAX_KEYS && cache_is_valid; attno++)
+	{
+		CacheKey key = {relid, attno};
+
+		cache_is_valid = hash_search(cache, &key, HASH_FIND, NULL) == NULL;
+	}
 }
 
 static void
-create_cache(void)
+reset_cache(void)
 {
 	HASHCTL control = {.keysize = sizeof(CacheKey),
 					   .entrysize = sizeof(CacheEntry)};
 
-	cache =
-		hash_create("hnswf statistics", 16, &control, HASH_ELEM | HASH_BLOBS);
-	CacheRegisterSyscacheCallback(STATRELATTINH, statistics_changed, 0);
-	CacheRegisterRelcacheCallback(relation_changed, 0);
-}
-
-static void
-remove_invalid_entries(void)
-{
-	HASH_SEQ_STATUS scan;
-	CacheEntry *entry;
-
-	hash_seq_init(&scan, cache);
-	while ((entry = hash_seq_search(&scan)) != NULL)
+	if (cache_context == NULL)
 	{
-		if (entry->valid)
-			continue;
-		if (entry->context != NULL)
-			MemoryContextDelete(entry->context);
-		hash_search(cache, &entry->key, HASH_REMOVE, NULL);
+		cache_context = AllocSetContextCreate(
+			CacheMemoryContext, "hnswf statistics", ALLOCSET_SMALL_SIZES);
+		CacheRegisterSyscacheCallback(STATRELATTINH, statistics_changed, 0);
+		CacheRegisterRelcacheCallback(relation_changed, 0);
 	}
-	cache_has_invalid = false;
+	MemoryContextReset(cache_context);
+	control.hcxt = cache_context;
+	cache = hash_create("hnswf statistics", 16, &control,
+						HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	cache_is_valid = true;
 }
 
 const HnswfColumnStatistics *
@@ -305,28 +286,17 @@ hnswf_column_statistics(Relation index, const HnswfKeyColumn *column)
 {
 	CacheKey key = {RelationGetRelid(index), column->attno};
 	CacheEntry *entry;
-	bool found;
 
-	if (cache == NULL)
-		create_cache();
-	if (cache_has_invalid)
-		remove_invalid_entries();
+	if (!cache_is_valid)
+		reset_cache();
 
-	entry = hash_search(cache, &key, HASH_ENTER, &found);
-	if (found)
-		return entry->statistics;
-
-	/* Valid from the start, so that a change during the load is noticed. */
-	*entry = (CacheEntry){.key = key, .valid = true};
-	PG_TRY();
+	entry = hash_search(cache, &key, HASH_FIND, NULL);
+	if (entry == NULL)
 	{
-		load_entry(entry, index, column);
+		HnswfColumnStatistics *statistics = load_statistics(index, column);
+
+		entry = hash_search(cache, &key, HASH_ENTER, NULL);
+		entry->statistics = statistics;
 	}
-	PG_CATCH();
-	{
-		invalidate(key.index, 0);
-		PG_RE_THROW();
-	}
-	PG_END_TRY();
 	return entry->statistics;
 }
