@@ -401,3 +401,9 @@ hnswf_last_scan_report(void)
 {
 	return OidIsValid(last_report.index) ? &last_report : NULL;
 }
+
+void
+hnswf_forget_last_scan(void)
+{
+	last_report.index = InvalidOid;
+}

@@ -63,6 +63,7 @@ extern const HnswfScanReport *hnswf_scan_report(IndexScanDesc scan);
 
 /* The connection's last ordered scan; NULL before the first. */
 extern const HnswfScanReport *hnswf_last_scan_report(void);
+extern void hnswf_forget_last_scan(void);
 
 /*
  * The access method's callbacks.  An ordered scan leaves the operator's own

@@ -27,6 +27,7 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "am/scan.h"
 #include "base/compat.h"
 
 typedef struct Trial
@@ -138,8 +139,7 @@ is_distance(Node *expr)
 	return found;
 }
 
-/* If the query sorts by a distance, makes it output that; returns the column.
- */
+/* Makes a query that sorts by a distance output it; returns the column. */
 static AttrNumber
 expose_distance(Query *query)
 {
@@ -211,6 +211,17 @@ execute(const Trial *trial, DestReceiver *receiver)
 	return INSTR_TIME_GET_MILLISEC(time);
 }
 
+/* If hnswf did not answer just now, another approximate index may have. */
+static void
+demand_exactness(void)
+{
+	set_config_option("hnswf.target_recall", "1", PGC_USERSET, PGC_S_SESSION,
+					  GUC_ACTION_SAVE, true, 0, false);
+	if (hnswf_last_scan_report() == NULL)
+		set_config_option("enable_indexscan", "off", PGC_USERSET, PGC_S_SESSION,
+						  GUC_ACTION_SAVE, true, 0, false);
+}
+
 /* The fingerprints come sorted.  Adds the time taken to *ms. */
 static Answer
 get_answer(const Trial *trial, bool exact, double *ms)
@@ -227,8 +238,9 @@ get_answer(const Trial *trial, bool exact, double *ms)
 	/* After an error, the transaction's abort restores both. */
 	XactReadOnly = true;
 	if (exact)
-		set_config_option("hnswf.target_recall", "1", PGC_USERSET,
-						  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+		demand_exactness();
+	else
+		hnswf_forget_last_scan();
 	*ms += execute(trial, &answer.receiver);
 	AtEOXact_GUC(true, settings);
 	XactReadOnly = was_read_only;

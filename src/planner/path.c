@@ -74,6 +74,29 @@ take_ordered_scan(List **paths, const IndexOptInfo *index)
 	return found;
 }
 
+/* Another kind of vector index would keep none of our promises. */
+static void
+drop_ordered_scans(RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach(cell, rel->pathlist)
+	{
+		IndexPath *path = lfirst(cell);
+
+		if (IsA(path, IndexPath) && path->indexorderbys != NIL)
+			rel->pathlist = foreach_delete_current(rel->pathlist, cell);
+	}
+}
+
+/* The sort key of a UNION ALL is a column, whatever its arms compute. */
+static bool
+is_union_arm(PlannerInfo *root, RelOptInfo *rel)
+{
+	return rel->reloptkind == RELOPT_OTHER_MEMBER_REL &&
+		   !OidIsValid(root->append_rel_array[rel->relid]->parent_reloid);
+}
+
 static bool
 may_order_by(const IndexOptInfo *index, const PathKey *key)
 {
@@ -109,7 +132,7 @@ find_ordered_scan(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *index)
 	PathKey *key = linitial(root->query_pathkeys);
 	List *paths;
 
-	if (scan != NULL || !may_order_by(index, key))
+	if (scan != NULL || !(is_union_arm(root, rel) || may_order_by(index, key)))
 		return scan;
 
 	paths = paths_in_isolation(root, rel, list_make1(index),
@@ -212,6 +235,7 @@ hnswf_add_search_path(PlannerInfo *root, RelOptInfo *rel)
 	if (best.scan == NULL)
 		return;
 
+	drop_ordered_scans(rel);
 	path = &best.scan->path;
 	path->parallel_safe = rel->consider_parallel;
 	hnswf_cost_search(root, &best, &demand, path);

@@ -7,7 +7,7 @@ SELECT NOT EXISTS (SELECT FROM pg_available_extensions WHERE name = 'vector') AS
 \endif
 
 CREATE EXTENSION pgtap;
-SELECT plan(13);
+SELECT plan(15);
 
 SELECT lives_ok('CREATE EXTENSION vector; CREATE EXTENSION hnswf', 'installs after pgvector');
 DROP EXTENSION vector;
@@ -62,5 +62,18 @@ CREATE INDEX unsized_index ON unsized USING hnswf (v vector_cosine_ops);
 INSERT INTO unsized VALUES ('[1,2]');
 SELECT throws_ok($$INSERT INTO unsized VALUES ('[1,2,3]')$$, '22000',
                  'index "unsized_index" expects 2 dimensions, not 3');
+
+-- pgvector's own index, which finds few of a rare kind.
+SET search_path = public, elsewhere;
+CREATE TABLE moving AS
+SELECT i AS id, i % 40 AS kind, ARRAY[sin(i), cos(i * 3), sin(i * 7)]::vector(3) AS v
+FROM generate_series(1, 2000) i;
+CREATE INDEX ON moving USING hnsw (v vector_l2_ops);
+ANALYZE moving;
+SET enable_sort = off;
+\set rare 'SELECT id FROM moving WHERE kind = 7 ORDER BY v <-> ''[0,0,0]'' LIMIT 20'
+SELECT cmp_ok(recall, '<', 0.5::float8, 'another index is not its own reference') FROM hnswf_recall(:'rare');
+CREATE INDEX ON moving USING hnswf (v);
+SELECT is(count(*), 20::bigint, 'and is not chosen beside ours') FROM (:rare) found;
 
 SELECT * FROM finish();
