@@ -47,10 +47,30 @@ keeps_rows(const Query *query)
 }
 
 static bool
+calls_nextval(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcid == F_NEXTVAL)
+		return true;
+	return expression_tree_walker(node, calls_nextval, context);
+}
+
+/* A sequence must number the rows in their final order. */
+static bool
 has_plain_limit(const Query *query)
 {
 	return has_limit(query) && query->limitOption != LIMIT_OPTION_WITH_TIES &&
-		   keeps_rows(query);
+		   keeps_rows(query) &&
+		   !calls_nextval((Node *) query->targetList, NULL);
+}
+
+static bool
+may_be_in_cursor(const PlannerInfo *root)
+{
+	while (root->parent_root != NULL)
+		root = root->parent_root;
+	return root->parse->commandType == CMD_SELECT;
 }
 
 bool
@@ -63,7 +83,7 @@ hnswf_limit_takes_permit(PlannerInfo *root)
 		return false;
 
 	/* Under a Sort, WHERE CURRENT OF would name the row last locked. */
-	if (query->rowMarks != NIL && root->parent_root == NULL)
+	if (query->rowMarks != NIL && may_be_in_cursor(root))
 		return false;
 
 	/* If the count is NULL, the scan must know: OFFSET skips the nearest. */

@@ -50,12 +50,15 @@ SELECT is(fetch_ids('FETCH 5 FROM scrolling'), :'first', 'and is held');
 BEGIN;
 DECLARE unlocked NO SCROLL CURSOR FOR :near ORDER BY d;
 DECLARE locked CURSOR FOR :near ORDER BY d LIMIT 5 FOR UPDATE;
+DECLARE nested CURSOR FOR SELECT * FROM (:near ORDER BY d LIMIT 5 FOR UPDATE) AS s;
+MOVE 1 IN nested;
 MOVE 2 IN unlocked;
 MOVE 3 IN locked;
+UPDATE items SET shelf = shelf WHERE CURRENT OF nested RETURNING id AS nearest \gset
 UPDATE items SET shelf = shelf WHERE CURRENT OF unlocked RETURNING id AS second \gset
 UPDATE items SET shelf = shelf WHERE CURRENT OF locked RETURNING id AS third \gset
 COMMIT;
-SELECT is(ARRAY[:second, :third], (:'first'::int[])[2:3], 'WHERE CURRENT OF');
+SELECT is(ARRAY[:nearest, :second, :third], (:'first'::int[])[1:3], 'WHERE CURRENT OF');
 
 -- Thresholds
 

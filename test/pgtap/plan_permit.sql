@@ -53,6 +53,7 @@ SELECT is_exact(query, name) FROM (VALUES
     ('DISTINCT ON', 'SELECT DISTINCT ON (d) id, v <-> point_at(0) AS d FROM items ORDER BY d LIMIT 30'),
     ('GROUP BY', 'SELECT v <-> point_at(0) AS d, count(*) FROM items GROUP BY d ORDER BY d LIMIT 30'),
     ('volatile second key', :'near' || ' ORDER BY d, random() LIMIT 30'),
+    ('inner FOR UPDATE', 'SELECT * FROM (' || :'near' || ' ORDER BY d LIMIT 30 FOR UPDATE) AS s'),
     ('min', 'SELECT min(v <-> point_at(0)) FROM items'),
     ('set-returning function', 'SELECT id, generate_series(1, 2) FROM items ORDER BY v <-> point_at(0) LIMIT 30'),
     ('limit in an outer query', 'SELECT * FROM (' || :'near' || ' ORDER BY d) AS s LIMIT 30'),
@@ -70,8 +71,19 @@ FROM (VALUES
     ('LATERAL', 'SELECT q.id AS q, n.* FROM items q, LATERAL (SELECT id FROM items WHERE tenant = q.tenant ORDER BY v <-> q.v, id LIMIT q.id) AS n WHERE q.id < 6 ORDER BY 1, 2'),
     ('scalar subquery', 'SELECT (SELECT id FROM items WHERE id <> q.id ORDER BY v <-> q.v LIMIT 1) FROM items q WHERE id < 6 ORDER BY q.id'),
     ('materialized CTE', 'WITH c AS MATERIALIZED (' || :'near' || ' ORDER BY d LIMIT 30) SELECT * FROM c'),
-    ('inner FOR UPDATE', 'SELECT * FROM (' || :'near' || ' ORDER BY d LIMIT 30 FOR UPDATE) AS s')
+    ('locked by id', 'SELECT id FROM items WHERE id IN (SELECT id FROM items ORDER BY v <-> point_at(0) LIMIT 30) ORDER BY id FOR UPDATE'),
+    ('UNION ALL, second key', 'SELECT * FROM (' || :'near' || ' UNION ALL ' || :'near' || ') AS u ORDER BY d, id LIMIT 30')
 ) AS cases (name, query) \g (format=unaligned fieldsep='\n')
+
+SELECT matches(shape('UPDATE items SET shelf = 0 WHERE id IN (SELECT id FROM items
+                      ORDER BY v <-> point_at(0) LIMIT 5 FOR UPDATE SKIP LOCKED)'),
+               'Sort, Limit, LockRows, hnswf approximate', 'no cursor can be over an UPDATE');
+
+CREATE SEQUENCE positions;
+SELECT is(ARRAY(SELECT (r ->> 'n')::int
+                FROM unnest(answer($$SELECT nextval('positions') AS n FROM items
+                                     ORDER BY v <-> point_at(0) LIMIT 30$$)) AS r),
+          ARRAY(SELECT generate_series(1, 30)), 'a sequence numbers the rows in order');
 
 -- The hybrid-search form: ranks count from one, in order of distance.
 SELECT matches(shape(query), 'WindowAgg, Sort, Limit.*hnswf approximate', name || ': plan'),
