@@ -156,6 +156,14 @@ show_work(const HnswfTotals *totals, ExplainState *es)
 	ExplainPropertyInteger("Heap Fetches", NULL, sum->heap_fetches, es);
 }
 
+/* These count hidden rows that passed the index's tests, in workers too. */
+static void
+hide_rejections(Instrumentation *counts)
+{
+	if (counts != NULL)
+		counts->nfiltered1 = counts->nfiltered2 = 0;
+}
+
 void
 hnswf_explain_search(CustomScanState *node, List *ancestors, ExplainState *es)
 {
@@ -174,16 +182,11 @@ hnswf_explain_search(CustomScanState *node, List *ancestors, ExplainState *es)
 
 	ExplainPropertyText("Search", approximate ? "approximate" : "exact", es);
 	show_conditions((CustomScan *) node->ss.ps.plan, ancestors, es);
-	if (totals.searches == 0)
-		return;
+	if (totals.searches > 0)
+		show_strategies(&totals, es);
 
-	show_strategies(&totals, es);
-	if (hnswf_may_show_work(RelationGetRelid(state->scan->iss_RelationDesc)))
+	if (!hnswf_may_show_work(((IndexScan *) state->scan->ss.ps.plan)->indexid))
+		hide_rejections(state->scan->ss.ps.instrument);
+	else if (totals.searches > 0)
 		show_work(&totals, es);
-	else if (state->scan->ss.ps.instrument != NULL)
-	{
-		/* These would count hidden rows that passed the index's tests. */
-		state->scan->ss.ps.instrument->nfiltered1 = 0;
-		state->scan->ss.ps.instrument->nfiltered2 = 0;
-	}
 }

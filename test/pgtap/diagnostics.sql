@@ -93,6 +93,12 @@ SET ROLE regress_hnswf_reader;
 SELECT check_privacy(:'top', false, 'under a policy');
 SELECT is(explained(:'near' || ' WHERE random() >= 0 ORDER BY d LIMIT 30') #>> '{Plans,0,Rows Removed by Filter}',
           '0', 'hidden rows are not counted');
+SELECT set_config(name, 'on', true) AS forced FROM pg_settings
+WHERE name IN ('force_parallel_mode', 'debug_parallel_query') \gset
+SELECT is(explained(:'near' || ' WHERE clock_timestamp() > ''epoch'' ORDER BY d LIMIT 30')
+              #>> '{Plans,0,Rows Removed by Filter}', '0', 'nor in a worker');
+SELECT set_config(name, 'off', true) AS forced FROM pg_settings
+WHERE name IN ('force_parallel_mode', 'debug_parallel_query') \gset
 SELECT is_approximate(:'near' || ' WHERE spy(shelf)', 'ORDER BY d LIMIT 30', 'policies run first');
 
 RESET ROLE;
