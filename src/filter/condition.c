@@ -4,8 +4,7 @@
  */
 #include "postgres.h"
 
-#include "lib/stringinfo.h"
-#include "utils/builtins.h"
+#include "fmgr.h"
 
 #include "base/compat.h"
 #include "filter/condition.h"
@@ -14,24 +13,6 @@ PG_FUNCTION_INFO_V1(hnswf_condition_in);
 PG_FUNCTION_INFO_V1(hnswf_condition_out);
 PG_FUNCTION_INFO_V1(hnswf_bind);
 PG_FUNCTION_INFO_V1(hnswf_always_true);
-
-static const char *const operator_names[] = {
-	[HNSWF_OP_LESS] = "<",			[HNSWF_OP_LESS_EQUAL] = "<=",
-	[HNSWF_OP_EQUAL] = "=",			[HNSWF_OP_GREATER_EQUAL] = ">=",
-	[HNSWF_OP_GREATER] = ">",		[HNSWF_OP_NOT_EQUAL] = "<>",
-	[HNSWF_OP_OVERLAPS] = "&&",		[HNSWF_OP_CONTAINS] = "@>",
-	[HNSWF_OP_CONTAINED] = "<@",	[HNSWF_OP_EXISTS] = "?",
-	[HNSWF_OP_EXISTS_ANY] = "?|",	[HNSWF_OP_EXISTS_ALL] = "?&",
-	[HNSWF_OP_PATH_EXISTS] = "@?",	[HNSWF_OP_MATCHES] = "@@",
-	[HNSWF_OP_IS_NULL] = "IS NULL", [HNSWF_OP_IS_NOT_NULL] = "IS NOT NULL",
-	[HNSWF_OP_HAS_ELEMENT] = "HAS", [HNSWF_OP_TEXT_EQUAL] = "=",
-};
-
-static const char *const comparand_forms[] = {
-	[HNSWF_ONE] = " %s",
-	[HNSWF_ANY] = " ANY (%s)",
-	[HNSWF_ALL] = " ALL (%s)",
-};
 
 Datum
 hnswf_condition_in(PG_FUNCTION_ARGS)
@@ -42,72 +23,13 @@ hnswf_condition_in(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-static void
-print_test(StringInfo out, Oid index, const HnswfStep *test)
-{
-	appendStringInfoString(
-		out, TextDatumGetCString(DirectFunctionCall3(
-				 pg_get_indexdef_ext, ObjectIdGetDatum(index),
-				 Int32GetDatum(test->attno), BoolGetDatum(true))));
-
-	for (int i = 1; i <= test->count; i++)
-	{
-		bool as_text = i == test->count && test->op == HNSWF_OP_TEXT_EQUAL;
-
-		if (test[i].kind == HNSWF_STEP_SUBSCRIPT)
-			appendStringInfoString(out, "[%s]");
-		else
-			appendStringInfo(out, " %s%s %%s",
-							 test[i].kind == HNSWF_STEP_PATH ? "#>" : "->",
-							 as_text ? ">" : "");
-	}
-
-	appendStringInfo(out, " %s", operator_names[test->op]);
-	if (test->op != HNSWF_OP_IS_NULL && test->op != HNSWF_OP_IS_NOT_NULL)
-		appendStringInfoString(out, comparand_forms[test->quantifier]);
-	if (test->has_variables)
-		appendStringInfoString(out, " PASSING %s");
-}
-
-/* Returns the step after the last one printed. */
-static const HnswfStep *
-print_condition(StringInfo out, Oid index, const HnswfStep *step, bool nested)
-{
-	const HnswfStep *next = step + 1;
-
-	if (step->kind == HNSWF_STEP_BOOLEAN)
-	{
-		appendStringInfoString(out, "%s");
-		return next;
-	}
-	if (step->kind == HNSWF_STEP_TEST)
-	{
-		print_test(out, index, step);
-		return next + step->count;
-	}
-
-	appendStringInfoString(out, nested ? "(" : "");
-	for (int i = 0; i < step->count; i++)
-	{
-		if (i > 0)
-			appendStringInfoString(out, step->kind == HNSWF_STEP_AND ? " AND "
-																	 : " OR ");
-		next = print_condition(out, index, next, true);
-	}
-	appendStringInfoString(out, nested ? ")" : "");
-	return next;
-}
-
-/* For EXPLAIN.  As in format(), each %s stands for the next value. */
 Datum
 hnswf_condition_out(PG_FUNCTION_ARGS)
 {
-	const HnswfCondition *condition = (HnswfCondition *) PG_GETARG_POINTER(0);
-	StringInfoData out;
-
-	initStringInfo(&out);
-	print_condition(&out, condition->index, condition->steps, false);
-	PG_RETURN_CSTRING(out.data);
+	ereport(ERROR,
+			(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			 errmsg("cannot display a value of type %s", "hnswf_condition")));
+	PG_RETURN_VOID();
 }
 
 /* Appends values, so calls nest when there are too many for one. */

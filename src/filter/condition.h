@@ -6,9 +6,9 @@
  *
  *		column ~? hnswf_bind(condition, value, ...)
  *
- * The operator is always true, so the executor's recheck runs nothing of the
- * user's on a row that row security hides.  The executor evaluates the values
- * at each rescan, and the scan finds them in its key's argument.
+ * The operator is only a carrier: it is neither rechecked nor shown by EXPLAIN,
+ * so nothing of the user's runs on a row that row security hides.  The executor
+ * evaluates the values at each rescan, and the scan finds them in its key.
  *
  * A bound condition points to its values rather than copying them, and trusts
  * their types.  That is safe because SQL has no way to make a condition.
@@ -56,7 +56,6 @@ typedef struct HnswfStep
 typedef struct HnswfCondition
 {
 	int32 vl_len_;
-	Oid index;
 	int nsteps;
 	HnswfStep steps[FLEXIBLE_ARRAY_MEMBER]; /* then the values */
 } HnswfCondition;

@@ -262,11 +262,16 @@ expand_distinct(DistinctExpr *test, bool distinct)
 	Expr *right = lsecond(test->args);
 	Expr *same = make_opclause(test->opno, BOOLOID, false, left, right,
 							   InvalidOid, test->inputcollid);
-	List *nulls = list_make2(make_null_test(left, IS_NULL),
-							 make_null_test(right, IS_NULL));
+	bool column_first = contain_var_clause((Node *) left);
+
+	/* The value is evaluated for every row, so no arm on a row goes first. */
+	List *nulls =
+		list_make2(make_null_test(column_first ? right : left, IS_NULL),
+				   make_null_test(column_first ? left : right, IS_NULL));
 
 	if (distinct)
-		return make_orclause(lcons(negate_clause((Node *) same), nulls));
+		return make_orclause(
+			list_insert_nth(nulls, 1, negate_clause((Node *) same)));
 	return make_orclause(list_make2(same, make_andclause(nulls)));
 }
 

@@ -37,7 +37,6 @@ extern HnswfDerived hnswf_derive(PlannerInfo *root, IndexOptInfo *index,
 								 Expr *clause);
 
 /* derive_operand.c */
-extern bool hnswf_is_filter_column(IndexOptInfo *index, int indexcol);
 extern HnswfKeyColumn hnswf_planned_column(IndexOptInfo *index, int indexcol);
 extern bool hnswf_match_operand(IndexOptInfo *index, Node *node,
 								HnswfOperand *operand);

@@ -37,8 +37,8 @@ static const Accessor accessors[] = {
 };
 
 /* A later column of a vector type gets that type's class by default. */
-bool
-hnswf_is_filter_column(IndexOptInfo *index, int indexcol)
+static bool
+is_filter_column(IndexOptInfo *index, int indexcol)
 {
 	return indexcol > 0 && index->opcintype[indexcol] == ANYELEMENTOID;
 }
@@ -103,7 +103,7 @@ find_column(IndexOptInfo *index, Node *node)
 
 	for (int i = index->nkeycolumns - 1; i > 0; i--)
 	{
-		if (!hnswf_is_filter_column(index, i))
+		if (!is_filter_column(index, i))
 			continue;
 		if (equal(json_under_cast(column_expression(index, i)), node))
 			return i;

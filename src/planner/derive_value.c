@@ -11,11 +11,10 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "planner/demand.h"
 #include "planner/derive.h"
 
 /* Reading such a parameter runs its subquery. */
@@ -117,15 +116,14 @@ hnswf_early_value(PlannerInfo *root, Expr *value, HnswfReach reach,
 
 	if (IsA(node, Const))
 		return value;
-	if (contain_var_clause(node) || contain_subplans(node) ||
-		contain_volatile_functions(node))
+	if (!hnswf_is_scan_constant(node))
 		return NULL;
 	if (!may_fail(node, root))
 		return value;
 
 	/*
 	 * The planner evaluates a stable operand to estimate its operator, wherever
-	 * it stands.  If that fails, the query cannot be planned with any index.
+	 * it stands.  While that fails, the query cannot be planned with any index.
 	 */
 	if (reach.some_rows && (!estimated || escapes_estimation(node, NULL)))
 		return NULL;

@@ -61,7 +61,7 @@ find_carrier(Oid family)
 }
 
 static Expr *
-make_condition(const Carrier *carrier, Oid index, HnswfDerived derived)
+make_condition(const Carrier *carrier, HnswfDerived derived)
 {
 	Size size = hnswf_unbound_size(list_length(derived.steps));
 	HnswfCondition *condition = palloc0(size);
@@ -70,7 +70,6 @@ make_condition(const Carrier *carrier, Oid index, HnswfDerived derived)
 	ListCell *cell;
 
 	SET_VARSIZE(condition, size);
-	condition->index = index;
 	foreach(cell, derived.steps)
 		memcpy(&condition->steps[condition->nsteps++], lfirst(cell),
 			   sizeof(HnswfStep));
@@ -122,8 +121,7 @@ derive_index_clause(PlannerInfo *root, IndexOptInfo *index, RestrictInfo *rinfo)
 		carrier.opno, BOOLOID, false,
 		copyObject(
 			list_nth_node(TargetEntry, index->indextlist, indexcol)->expr),
-		make_condition(&carrier, index->indexoid, derived), InvalidOid,
-		InvalidOid);
+		make_condition(&carrier, derived), InvalidOid, InvalidOid);
 
 	clause = makeNode(IndexClause);
 	clause->rinfo = rinfo;

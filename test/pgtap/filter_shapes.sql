@@ -36,6 +36,7 @@ INSERT INTO shapes VALUES
   ('tenant IS NULL', 0, '{}'),
   ('tenant IS NOT DISTINCT FROM $1', 0, '{NULL}'),
   ('tenant IS DISTINCT FROM $1 AND tenant < 2', 0, '{0}'),
+  ('tenant IS DISTINCT FROM $1::text::int AND tenant < 2', 0, '{0}'),
   ('$1::int IS NULL OR tenant = $1', 0, '{7}'),
   ('starred', 0, '{}'),
   ('starred = $1', 0, '{true}'),
