@@ -43,7 +43,9 @@ COMMANDS = {
     "build": Command(search.build, "rebuild one index", "--set --option --recreate --peer"),
     "search": Command(search.search, "compare with pgvector, quickly", f"{DUELLING} --limit"),
     "loop": Command(
-        search.loop, "repeat one case, for a profiler", "--cases --set --limit --seconds --perf"
+        search.loop,
+        "repeat one case, for a profiler",
+        "--cases --queries --set --limit --seconds --perf",
     ),
     "strategies": Command(
         strategies.strategies, "each forced strategy beside auto", f"{DUELLING} --patience"

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from argparse import Namespace
+from dataclasses import replace
 
 import numpy as np
 
@@ -113,9 +114,9 @@ def search(db: Session, data: Dataset, args: Namespace) -> None:
 
 
 def loop(db: Session, data: Dataset, args: Namespace) -> None:
-    workload = Workload(data, cases.select(args.cases)[0], args.limit)
+    workload = Workload(data, cases.select(args.cases)[0], args.limit, most_queries=args.queries)
     statement = Statement(workload, Contestant(Table(db, data, HNSWF).ready(), args.set))
-    statement.rehearse(QUERIES)
+    statement.rehearse(args.queries)
     pid = db.connection.info.backend_pid
     progress(f'running "{workload.case.name}" for {args.seconds} s in backend {pid}')
     print(statement.plan(0), flush=True)
@@ -178,30 +179,30 @@ def grown(db: Session, data: Dataset, args: Namespace) -> None:
         results.add(case.name, row)
 
 
-def plain_build_seconds(table: Table) -> float:
-    """The main table's index has the same columns, so its build need not be repeated."""
-    main = workdir.load("build", table.data.name)
-    return float((main[HNSWF] if HNSWF in main else table.build())["seconds"])
+def linked_rows(table: Table, case: Case, args: Namespace) -> dict[str, Record]:
+    def statement(case: Case, strategy: str) -> Statement:
+        entrant = Contestant(table, args.set | {"hnswf.strategy": strategy})
+        return Statement(Workload(table.data, case, most_queries=args.queries), entrant)
+
+    with table.index_alone():
+        table.prewarm()
+        statements = {name: statement(case, name) for name in ("auto", "linked")}
+        measured = in_turns(statements | {"none": statement(CASES["none"], "auto")}, args.queries)
+    unfiltered = measured.pop("none")["mean"]
+    return {
+        f"{case.name}, {name}": row_of({HNSWF: row}) | {"/ unfiltered": row["mean"] / unfiltered}
+        for name, row in measured.items()
+    }
 
 
 def linked(db: Session, data: Dataset, args: Namespace) -> None:
-    table = Table(db, data, HNSWF, Layout("linked")).load()
-    plain = plain_build_seconds(table)
+    table = replace(Table(db, data, HNSWF).ready(), suffix="linked")
+    plain = workdir.load("build", data.name)[HNSWF]["seconds"]
     results = sheet("linked", data, args, 24)
-
-    def statement(case: Case, strategy: str) -> Statement:
-        entrant = Contestant(table, args.set | {"hnswf.strategy": strategy})
-        return Statement(Workload(data, case, most_queries=args.queries), entrant)
-
     chosen = cases.select(args.cases, {name: CASES[name] for name in LINKED_COLUMNS})
     for column, group in itertools.groupby(chosen, lambda case: LINKED_COLUMNS[case.name]):
-        build_ratio = table.build({"link_columns": column})["seconds"] / plain
-        table.prewarm()
+        seconds = table.build({"link_columns": column})["seconds"]
         for case in group:
-            statements = {name: statement(case, name) for name in ("auto", "linked")}
-            statements["none"] = statement(CASES["none"], "auto")
-            measured = in_turns(statements, args.queries)
-            unfiltered = measured.pop("none")["mean"]
-            for name, result in measured.items():
-                ratios = {"/ unfiltered": result["mean"] / unfiltered, "build / plain": build_ratio}
-                results.add(f"{case.name}, {name}", row_of({HNSWF: result}) | ratios)
+            for label, row in linked_rows(table, case, args).items():
+                results.add(label, row | {"build / plain": seconds / plain})
+    db.run(f"DROP INDEX {table.index}")

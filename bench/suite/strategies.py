@@ -140,13 +140,9 @@ def contest(table: Table, workload: Workload, args: Namespace) -> Record:
 def strategies(db: Session, data: Dataset, args: Namespace) -> None:
     table = Table(db, data, HNSWF).ready()
     results = sheet("strategies", data, args)
-    others = "SELECT indexname FROM pg_indexes WHERE tablename = %s AND indexname <> %s"
     for case in cases.select(args.cases):
         workload = Workload(data, case)
-        # Hide the B-trees for a while, so that the planner has to take hnswf.
-        with db.connection.transaction(force_rollback=True):
-            for (index,) in db.run(others, (table.name, table.index)):
-                db.run(f"DROP INDEX {index}")
+        with table.index_alone():
             row = contest(table, workload, args)
         if case.name in PLOTTED and not args.no_peer:
             row["curves"] |= references(db, workload, args.queries, args.full)

@@ -2,7 +2,9 @@
 
 import shutil
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -102,6 +104,7 @@ class Table:
     data: Dataset
     system: str
     layout: Layout = MAIN
+    suffix: str = "ann"  # tells the table's vector indexes apart
 
     @property
     def name(self) -> str:
@@ -109,7 +112,7 @@ class Table:
 
     @property
     def index(self) -> str:
-        return f"{self.name}_ann"
+        return f"{self.name}_{self.suffix}"
 
     def create(self) -> None:
         self.db.create_extension("vector")
@@ -121,8 +124,8 @@ class Table:
         if self.db.exists(self.name):
             self.db.run(f"DROP TABLE {self.name} CASCADE")
 
-    def copy(self, ids: Array) -> None:
-        statement = f"COPY {self.name} FROM STDIN (FORMAT binary)"
+    def copy(self, ids: Array, freeze: bool = False) -> None:
+        statement = f"COPY {self.name} FROM STDIN (FORMAT binary, FREEZE {freeze})"
         with self.db.connection.cursor().copy(statement) as copy:
             copy.write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
             for start in range(0, len(ids), 2000):
@@ -135,7 +138,7 @@ class Table:
         layout = self.layout
         with self.db.connection.transaction():
             self.create()
-            self.copy(np.arange(self.data.rows if rows is None else rows))
+            self.copy(np.arange(self.data.rows if rows is None else rows), freeze=True)
             self.db.run(layout.before.format(table=self.name))
             if layout.select:
                 self.db.run(f"CREATE TABLE reshaped AS SELECT {layout.select} FROM {self.name}")
@@ -165,6 +168,15 @@ class Table:
         self.prewarm()
         result = watch_build(f"CREATE INDEX {self.index} ON {self.name} USING {method}", merged)
         return result | {"size MB": self.index_mb()}
+
+    @contextmanager
+    def index_alone(self) -> Iterator[None]:
+        """Hide the table's other indexes for a while, so that the planner has to take ours."""
+        others = "SELECT indexname FROM pg_indexes WHERE tablename = %s AND indexname <> %s"
+        with self.db.connection.transaction(force_rollback=True):
+            for (index,) in self.db.run(others, (self.name, self.index)):
+                self.db.run(f"DROP INDEX {index}")
+            yield
 
     def index_mb(self) -> float:
         return float(self.db.value("SELECT pg_relation_size(%s)", self.index) / 2**20)
