@@ -16,8 +16,8 @@
 /* Scoring the next of a run of codes, and ranking a centroid. */
 #define NEXT_CODE_COST 6.0
 #define NEXT_BYTE_COST 0.1
-#define RANK_COST 6.0
-#define RANK_BYTE_COST 0.035
+#define RANK_COST 4.0
+#define RANK_BYTE_COST 0.03
 
 #define LIST_COST 200.0	  /* reading a list and looking up its nodes */
 #define CELL_COST 260.0	  /* testing a cell's keys */
@@ -26,6 +26,10 @@
 #define MARGIN_COST 14.0  /* bounding an estimate */
 #define KEEP_COST 60.0	  /* passing a row through a heap */
 #define SETUP_COST 3000.0 /* what a traversal or sweep has over exact */
+
+/* Each doubling of the index beyond this size makes a stray access dearer. */
+#define FITTED_BLOCKS (256.0 * 1024 * 1024 / BLCKSZ)
+#define RISE_PER_DOUBLING 0.15
 
 /* Calibration cannot see so few misses. */
 #define MAX_APPROXIMATE_RECALL 0.999
@@ -40,9 +44,12 @@ hnswf_may_approximate(void)
 static double
 cost_of(const HnswfStore *store, double distances, double lists, double cells)
 {
-	return distances *
-			   (STRAY_CODE_COST + STRAY_BYTE_COST * store->layout->code_size) +
-		   lists * LIST_COST + cells * CELL_COST;
+	double size = store->meta.next_block / FITTED_BLOCKS;
+	double cost = distances * (STRAY_CODE_COST +
+							   STRAY_BYTE_COST * store->layout->code_size) +
+				  lists * LIST_COST + cells * CELL_COST;
+
+	return size > 1 ? cost * (1 + RISE_PER_DOUBLING * log2(size)) : cost;
 }
 
 /* A traversal comes back to some of its pages while they are still there. */
@@ -78,7 +85,7 @@ exact_cost(const HnswfStore *store, const HnswfOutlook *outlook)
 	double cells = store->meta.ncells;
 	double pages = code_pages(store, matches, cells);
 
-	return cells * (CELL_COST + 2 * LOCK_COST) + pages * LOCK_COST +
+	return cost_of(store, 0, 0, cells) + (2 * cells + pages) * LOCK_COST +
 		   matches *
 			   (NEXT_CODE_COST + NEXT_BYTE_COST * store->layout->code_size) +
 		   outlook->cold_share * READ_COST * (cells + pages);

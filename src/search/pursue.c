@@ -29,6 +29,10 @@
 /* Rows in doubt for each result, beyond which the codes count as a blur. */
 #define BLUR 4
 
+/* The part of the rows that fit in memory which a long sweep goes on keeping.
+ */
+#define RESERVE_FRACTION 32
+
 float
 hnswf_likely_margin(HnswfStore *store, const HnswfQuery *query,
 					HnswfScored scored)
@@ -287,11 +291,27 @@ run_graph(HnswfPursuit *pursuit, int wanted)
 	}
 }
 
+/* Once half its memory is used, it keeps only what a later stage may want. */
+static bool
+sweep_within_memory(HnswfPursuit *pursuit, int wanted, double patience)
+{
+	int max_rows =
+		(int) (Min(pursuit->memory, MaxAllocSize) / (4 * sizeof(HnswfScored)));
+	int reserve = max_rows / RESERVE_FRACTION;
+	HnswfSweep *sweep = pursuit->sweep;
+
+	if (hnswf_sweep_run(sweep, wanted, patience, max_rows / 2))
+		return true;
+	if (sweep->ceiling == HNSWF_FARTHEST &&
+		sweep->found.all.n >= max_rows / 2 && BLUR * wanted <= reserve &&
+		end_of_blur(pursuit, &sweep->found) == 0)
+		hnswf_sweep_set_ceiling(sweep, reserve);
+	return hnswf_sweep_run(sweep, wanted, patience, max_rows);
+}
+
 static bool
 run_sweep(HnswfPursuit *pursuit, int wanted)
 {
-	int max_rows = (int) Min(pursuit->memory / (4 * sizeof(HnswfScored)),
-							 MaxAllocSize / (4 * sizeof(HnswfScored)));
 	const HnswfMeta *meta = &pursuit->matcher->store->meta;
 	HnswfSweep *sweep;
 	double patience = 0;
@@ -301,7 +321,7 @@ run_sweep(HnswfPursuit *pursuit, int wanted)
 	sweep = pursuit->sweep;
 
 	/* The patience must suit the density that it led to, and outlast a blur. */
-	while (hnswf_sweep_run(sweep, wanted, patience, max_rows))
+	while (sweep_within_memory(pursuit, wanted, patience))
 	{
 		HnswfTask task = {wanted, hnswf_sweep_density(sweep)};
 		double needed = hnswf_forecast(meta, HNSWF_SWEEP, &task).effort;
@@ -315,7 +335,7 @@ run_sweep(HnswfPursuit *pursuit, int wanted)
 		if (sweep->found.all.n >= sweep->at_least)
 			return true;
 	}
-	return hnswf_sweep_is_complete(sweep) && hnswf_pool_is_full(&sweep->found);
+	return hnswf_sweep_is_complete(sweep);
 }
 
 const HnswfPool *

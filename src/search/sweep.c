@@ -38,6 +38,8 @@ hnswf_sweep_create(HnswfMatcher *matcher, const HnswfQuery *query)
 	hnswf_pool_init(&sweep->found);
 	sweep->order = hnswf_cell_order(matcher->store, query);
 	sweep->at_least = 0;
+	sweep->ceiling = HNSWF_FARTHEST;
+	sweep->dropped = 0;
 	sweep->ncells = 0;
 	sweep->rows = sweep->matches = sweep->mates = sweep->matching_mates = 0;
 	sweep->batches[0].n = sweep->batches[1].n = 0;
@@ -90,6 +92,17 @@ fill_batch(HnswfSweep *sweep, HnswfBatch *batch)
 	hnswf_batch_prefetch(sweep->matcher->store, batch);
 }
 
+static inline void
+keep_or_drop(HnswfSweep *sweep, HnswfScored row)
+{
+	if (row < sweep->found.bound)
+		sweep->dropped = 0;
+	if (row > sweep->ceiling)
+		sweep->dropped++;
+	else
+		hnswf_pool_add(&sweep->found, row);
+}
+
 static void
 step(HnswfSweep *sweep)
 {
@@ -100,8 +113,18 @@ step(HnswfSweep *sweep)
 
 	hnswf_batch_score(sweep->matcher->store, sweep->query, fetched);
 	for (int i = 0; i < fetched->n; i++)
-		hnswf_pool_add(&sweep->found,
-					   hnswf_scored(fetched->estimates[i], fetched->nodes[i]));
+		keep_or_drop(sweep,
+					 hnswf_scored(fetched->estimates[i], fetched->nodes[i]));
+}
+
+void
+hnswf_sweep_set_ceiling(HnswfSweep *sweep, int n)
+{
+	int wanted = sweep->found.size;
+
+	hnswf_pool_resize(&sweep->found, n);
+	sweep->ceiling = sweep->found.bound;
+	hnswf_pool_resize(&sweep->found, wanted);
 }
 
 /*
@@ -137,26 +160,35 @@ is_settled(HnswfSweep *sweep, double patience)
 
 	if (!hnswf_pool_is_full(found) || found->all.n < sweep->at_least)
 		return false;
-	waited =
-		found->all.n - (int) found->gains.items[found->gains.n - stragglers];
+	waited = found->all.n + sweep->dropped -
+			 (int) found->gains.items[found->gains.n - stragglers];
 	return waited > MIN_WAIT * found->size &&
 		   waited * weight_of_evidence(sweep) >= patience;
 }
 
-bool
-hnswf_sweep_is_complete(HnswfSweep *sweep)
+static bool
+is_out_of_cells(HnswfSweep *sweep)
 {
 	return sweep->batches[sweep->fetching].n == 0 &&
 		   hnswf_nth_cell(sweep->order, sweep->ncells) == 0;
 }
 
 bool
+hnswf_sweep_is_complete(HnswfSweep *sweep)
+{
+	return is_out_of_cells(sweep) && hnswf_pool_is_full(&sweep->found) &&
+		   sweep->found.bound <= sweep->ceiling;
+}
+
+bool
 hnswf_sweep_run(HnswfSweep *sweep, int wanted, double patience, int max_rows)
 {
 	hnswf_pool_resize(&sweep->found, wanted);
+	if (sweep->found.bound > sweep->ceiling)
+		return false;
 	while (!is_settled(sweep, patience))
 	{
-		if (hnswf_sweep_is_complete(sweep) || sweep->found.all.n >= max_rows)
+		if (is_out_of_cells(sweep) || sweep->found.all.n >= max_rows)
 			return false;
 		step(sweep);
 	}

@@ -17,6 +17,9 @@ typedef struct HnswfSweep
 	HnswfPool found;
 	int at_least; /* rows to find before stopping; the caller may raise it */
 
+	HnswfScored ceiling; /* farther rows are dropped */
+	int dropped;		 /* since the last gain */
+
 	HnswfCellOrder *order;
 	uint32 ncells; /* visited so far */
 	int64 rows;	   /* in those cells */
@@ -34,12 +37,16 @@ extern HnswfSweep *hnswf_sweep_create(HnswfMatcher *matcher,
 
 /*
  * Goes on until about "patience" matching rows in a row have added nothing to
- * the nearest "wanted".  Returns false if it ran out of cells, or had found
- * "max_rows", before that.
+ * the nearest "wanted".  Returns false if it ran out of cells, or had kept
+ * "max_rows", before that; or if it may have dropped a row that is wanted.
  */
 extern bool hnswf_sweep_run(HnswfSweep *sweep, int wanted, double patience,
 							int max_rows);
 
+/* From now on, drops the rows beyond the n-th nearest so far. */
+extern void hnswf_sweep_set_ceiling(HnswfSweep *sweep, int n);
+
+/* Has it been through every cell, and kept as many rows as are wanted? */
 extern bool hnswf_sweep_is_complete(HnswfSweep *sweep);
 
 /* The selectivity of the filter in the places where it has matches. */

@@ -47,4 +47,13 @@ SELECT cmp_ok(distances_at(0.95), '<', 4000::bigint, 'a search scores a small pa
 SET work_mem = '64kB';
 SELECT is(check_query('true', topical(-2), 'docs'), 'ok', 'the promises hold in the least memory');
 
+-- Topics 0 to 3 have more rows than this much memory keeps.
+SET work_mem = '128kB';
+SELECT cmp_ok(mean_recall('docs', 'topic < 4', 10, 'sweep', query_count => 100), '>=', 0.95::float8,
+              'a sweep that outlasts its memory');
+SELECT is(cardinality(scan_index('docs', 'topic < 4', array_fill(0, '{24}'), 10, 'sweep', 0.999)), 10,
+          'even a thorough one');
+SELECT ok(final_strategy = 'sweep' AND distances > 3072, 'does not start over') FROM hnswf_last_scan();
+SELECT is(check_query('topic < 4', array_fill(0, '{24}'), 'docs'), 'ok', 'and loses no row that it dropped');
+
 SELECT * FROM finish();
