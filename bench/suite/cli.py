@@ -11,6 +11,7 @@ import psycopg
 from . import (
     datasets,
     interfaces,
+    partitions,
     pgbench,
     report,
     scale,
@@ -56,6 +57,7 @@ COMMANDS = {
     "scale": Command(
         scale.scale, "a large data set beside its first tenth", f"{SEARCHING} --parts"
     ),
+    "partitions": Command(partitions.partitions, "planning time by partitions", "", 100_000),
     "shapes": Command(shapes.shapes, "the queries that clients send", DUELLING, 200_000),
     "writes": Command(
         writes.writes,

@@ -182,6 +182,7 @@ def hook_overhead(data: Dataset, args: Namespace) -> None:
 
 def shapes(db: Session, data: Dataset, args: Namespace) -> None:
     ours, theirs = pair(db, data, LAYOUT, args)
+    db.run(f"ANALYZE {ours.name}")  # for the statistics of the index's expressions
     results = sheet("shapes", data, args, 20)
     baseline = None
     for case in cases.select(args.cases and ["eq 1%", *args.cases], SHAPES):
