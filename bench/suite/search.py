@@ -184,15 +184,16 @@ def linked_rows(table: Table, case: Case, args: Namespace) -> dict[str, Record]:
         entrant = Contestant(table, args.set | {"hnswf.strategy": strategy})
         return Statement(Workload(table.data, case, most_queries=args.queries), entrant)
 
+    rows = {}
     with table.index_alone():
         table.prewarm()
-        statements = {name: statement(case, name) for name in ("auto", "linked")}
-        measured = in_turns(statements | {"none": statement(CASES["none"], "auto")}, args.queries)
-    unfiltered = measured.pop("none")["mean"]
-    return {
-        f"{case.name}, {name}": row_of({HNSWF: row}) | {"/ unfiltered": row["mean"] / unfiltered}
-        for name, row in measured.items()
-    }
+        # Apart, or the second would find the first one's pages in the CPU's cache.
+        for name in ("auto", "linked"):
+            statements = {HNSWF: statement(case, name), "none": statement(CASES["none"], "auto")}
+            measured = in_turns(statements, args.queries)
+            ratio = measured[HNSWF]["mean"] / measured.pop("none")["mean"]
+            rows[f"{case.name}, {name}"] = row_of(measured) | {"/ unfiltered": ratio}
+    return rows
 
 
 def linked(db: Session, data: Dataset, args: Namespace) -> None:
