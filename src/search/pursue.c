@@ -20,6 +20,8 @@
 /* A traversal gives up at this multiple of what the alternative would cost. */
 #define OVERRUN 2.0
 
+#define CELLS_TO_LOOK_AT 3
+
 /* Where statistics and keys differ by more standard deviations, trust keys. */
 #define SURPRISE 3.5
 
@@ -79,23 +81,21 @@ is_surprise(double passed, double tested, double selectivity)
 		   SURPRISE * sqrt(expected * (1 - selectivity)) + 2;
 }
 
-/* Tests the keys of the cells where the descent ended. */
+/* Tests the keys of a few cells near the query, and may choose again. */
 static void
-look_around(HnswfPursuit *pursuit)
+look_at_cells(HnswfPursuit *pursuit, const uint32 *cells, int n)
 {
 	HnswfMatcher *matcher = pursuit->matcher;
 	HnswfOutlook *outlook = &pursuit->outlook;
-	const HnswfQueue *nearest = &pursuit->beam->distinct.best;
 	bool surprised = false;
 	double densest = 0;
 	double cost;
 
-	for (int i = 0; i < nearest->n; i++)
+	for (int i = 0; i < n; i++)
 	{
-		uint32 cell = hnswf_node_cell(hnswf_scored_node(~nearest->items[i]));
 		int64 before = matcher->tested;
 		HnswfNode nodes[HNSWF_MAX_SLOTS];
-		int passed = hnswf_match_nodes(matcher, cell, nodes);
+		int passed = hnswf_match_nodes(matcher, cells[i], nodes);
 		double tested = (double) (matcher->tested - before);
 
 		surprised |= is_surprise(passed, tested, outlook->selectivity);
@@ -113,17 +113,48 @@ look_around(HnswfPursuit *pursuit)
 }
 
 static void
-start_graph(HnswfPursuit *pursuit)
+look_around_landing(HnswfPursuit *pursuit)
+{
+	const HnswfQueue *nearest = &pursuit->beam->distinct.best;
+	int n = Min(nearest->n, CELLS_TO_LOOK_AT);
+	uint32 cells[CELLS_TO_LOOK_AT];
+
+	for (int i = 0; i < n; i++)
+		cells[i] = hnswf_node_cell(hnswf_scored_node(~nearest->items[i]));
+	look_at_cells(pursuit, cells, n);
+}
+
+/* A sweep knows the nearest cells without a descent. */
+static void
+look_ahead_of_sweep(HnswfPursuit *pursuit)
+{
+	uint32 cells[CELLS_TO_LOOK_AT];
+	int n = 0;
+
+	pursuit->sweep = hnswf_sweep_create(pursuit->matcher, pursuit->query);
+	while (n < CELLS_TO_LOOK_AT &&
+		   (cells[n] = hnswf_nth_cell(pursuit->sweep->order, n)) != 0)
+		n++;
+	look_at_cells(pursuit, cells, n);
+}
+
+static bool
+is_traversal(HnswfStrategy strategy)
+{
+	return strategy != HNSWF_SWEEP && strategy != HNSWF_EXACT;
+}
+
+static void
+start_graph(HnswfPursuit *pursuit, bool look)
 {
 	HnswfMatcher *matcher = pursuit->matcher;
 	HnswfNode landing;
 
 	pursuit->beam = hnswf_beam_create(matcher->store);
 	landing = hnswf_beam_descend(pursuit->beam, pursuit->query, 0);
-	if (!pursuit->forced && landing != HNSWF_NO_NODE &&
-		!hnswf_matches_everything(matcher))
-		look_around(pursuit);
-	if (pursuit->strategy == HNSWF_SWEEP || pursuit->strategy == HNSWF_EXACT)
+	if (look && landing != HNSWF_NO_NODE)
+		look_around_landing(pursuit);
+	if (!is_traversal(pursuit->strategy))
 		return;
 
 	pursuit->goal.width = hnswf_ef_search;
@@ -140,7 +171,7 @@ hnswf_pursuit_create(HnswfMatcher *matcher, const HnswfQuery *query,
 {
 	HnswfPursuit *pursuit = palloc0(sizeof(HnswfPursuit));
 	HnswfStrategy strategy = hnswf_strategy;
-	bool worth_looking = false;
+	bool look = false;
 	double cost;
 
 	pursuit->matcher = matcher;
@@ -159,12 +190,18 @@ hnswf_pursuit_create(HnswfMatcher *matcher, const HnswfQuery *query,
 	{
 		strategy =
 			hnswf_choose(matcher->store, &pursuit->outlook, HNSWF_GATE, &cost);
-		worth_looking = cost > CHEAPER_THAN_LOOKING;
+		look = !hnswf_matches_everything(matcher) &&
+			   (strategy != HNSWF_EXACT || cost > CHEAPER_THAN_LOOKING);
 	}
 	pursuit->first_strategy = pursuit->strategy = strategy;
 
-	if (worth_looking || (strategy != HNSWF_SWEEP && strategy != HNSWF_EXACT))
-		start_graph(pursuit);
+	if (look && strategy == HNSWF_SWEEP)
+	{
+		look_ahead_of_sweep(pursuit);
+		look = false;
+	}
+	if (look || is_traversal(pursuit->strategy))
+		start_graph(pursuit, look);
 	return pursuit;
 }
 
@@ -344,7 +381,7 @@ hnswf_pursue(HnswfPursuit *pursuit, int wanted)
 	double cost;
 
 	pursuit->outlook.wanted = wanted;
-	if (pursuit->strategy != HNSWF_SWEEP && pursuit->strategy != HNSWF_EXACT)
+	if (is_traversal(pursuit->strategy))
 	{
 		if (run_graph(pursuit, wanted))
 			return &pursuit->beam->found;
