@@ -18,7 +18,7 @@ from .tables import BUILD_SETTINGS, HNSWF, PGVECTOR, Layout, Table
 from .workdir import Record, progress
 
 LAYOUT = Layout("writes", indexes=("(id)", "(price)"))
-CHURN_ROWS = 20_000
+CHURN_ROWS = 100_000
 
 
 def each_row(db: Session, staging: str, ids: range, statement: str, writers: int) -> None:
