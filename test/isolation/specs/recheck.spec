@@ -4,12 +4,13 @@
 setup
 {
   CREATE TABLE spots AS SELECT i AS id, 1 AS kind, ARRAY[i, 0]::real[] AS v FROM generate_series(1, 50) AS i;
+  CREATE TABLE taken (id int, d float8);
   CREATE INDEX ON spots USING hnswf (v, kind);
 }
 
 teardown
 {
-  DROP TABLE spots;
+  DROP TABLE spots, taken;
 }
 
 session writer
@@ -33,7 +34,8 @@ step lock
 }
 step lock_inside
 {
-  SELECT * FROM (SELECT id, v <-> ARRAY[0,0]::real[] AS d FROM spots ORDER BY d, id LIMIT 3 FOR UPDATE) AS s;
+  INSERT INTO taken
+  SELECT id, v <-> ARRAY[0,0]::real[] AS d FROM spots ORDER BY d, id LIMIT 3 FOR UPDATE RETURNING *;
 }
 step scanned { SELECT index FROM hnswf_last_scan(); }
 
