@@ -15,6 +15,9 @@ from .workdir import ROOT, Record, progress
 DOCS = ROOT / "docs"
 SECTION = re.compile(r"(<!-- bench: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
+# Only the main comparison shows these; the saved results have them all.
+DETAILS = ("p50", "p95", "indexed", "generic", "distances", "peer recall", "peer seconds")
+
 
 def note_machine(db: Session) -> None:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
@@ -75,19 +78,42 @@ def builds() -> dict[str, Record]:
     }
 
 
+def interfaces() -> dict[str, Record]:
+    """One table, with a pair of columns for each size of table."""
+    merged: dict[str, Record] = {}
+    sizes = workdir.saved("interfaces")
+    # A data set's name alone stands for all its rows, and so comes last.
+    for name in sorted(sizes, key=lambda name: ("_" not in name, name)):
+        rows = sizes[name]
+        for label, row in rows.items():
+            figures = {name: row["mean"], f"{name}, times faster": row.get("times faster")}
+            merged.setdefault(label, {}).update(figures)
+    return merged
+
+
+def brief(rows: dict[str, Record]) -> dict[str, Record]:
+    return {
+        label: {name: value for name, value in row.items() if name not in DETAILS}
+        for label, row in rows.items()
+    }
+
+
+SINGLE_TABLES = {"summary": summary, "build": builds, "interfaces": interfaces}
+
+
 def section(kind: str) -> str:
     """The Markdown for one marker; empty if nothing of that kind has been measured."""
     if kind == "machine":
         facts = workdir.load("machine", "this")
         return table({"machine": facts}) if facts else ""
-    if kind in ("summary", "build"):
-        rows = summary() if kind == "summary" else builds()
+    if kind in SINGLE_TABLES:
+        rows = SINGLE_TABLES[kind]()
         return table(rows) if rows else ""
     parts = []
     if kind == "search" and complete_searches():
         parts.append(plots.latency(complete_searches(), DOCS / "latency.png"))
     for name, rows in workdir.saved(kind).items():
-        parts.append(f"**{name}**\n\n{table(rows)}")
+        parts.append(f"**{name}**\n\n{table(rows if kind == 'search' else brief(rows))}")
         if kind == "strategies":
             parts.append(
                 plots.throughput(name, rows, DOCS / f"strategies-{name.replace(' ', '-')}.png")
