@@ -122,7 +122,7 @@ def interfaces(db: Session, data: Dataset, args: Namespace) -> None:
     for name in args.parts or PARTS:
         for label, row in PARTS[name](db, data, args):
             results.add(label, row)
-    if not args.parts:
+    if "exact" in (args.parts or PARTS):  # the verifier too reads the whole index
         index = Table(db, data, HNSWF).ready().index
         checks = {"index": "false", "index and heap": "true"}
         row = {
