@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import psycopg
@@ -25,13 +25,24 @@ from .datasets import Dataset
 from .server import Session
 from .workdir import Record
 
+Runner = Callable[[Session, Dataset, argparse.Namespace], None]
+
 
 @dataclass(frozen=True)
 class Command:
-    run: Callable[[Session, Dataset, argparse.Namespace], None]
+    run: Runner
     summary: str
     options: str
     rows: int | None = None  # unless --rows is given
+
+
+def chosen_parts(parts: Mapping[str, Runner]) -> Runner:
+    def run(db: Session, data: Dataset, args: argparse.Namespace) -> None:
+        for name, part in parts.items():
+            if name in (args.parts or parts):
+                part(db, data, args)
+
+    return run
 
 
 SEARCHING = "--cases --queries --set --label"
@@ -55,12 +66,12 @@ COMMANDS = {
     "grown": Command(search.grown, "indexes created empty and then filled", SEARCHING, 50_000),
     "linked": Command(search.linked, "indexes with link_columns", SEARCHING),
     "scale": Command(
-        scale.scale, "a large data set beside its first tenth", f"{SEARCHING} --parts"
+        chosen_parts(scale.PARTS), "a large data set beside its first tenth", f"{SEARCHING} --parts"
     ),
     "partitions": Command(partitions.partitions, "planning time by partitions", "", 100_000),
     "shapes": Command(shapes.shapes, "the queries that clients send", DUELLING, 200_000),
     "writes": Command(
-        writes.writes,
+        chosen_parts(writes.PARTS),
         "changes, churn, and builds in little memory",
         "--queries --label --no-peer --full --parts",
         100_000,

@@ -12,7 +12,7 @@ from .search import row_of, sheet
 from .server import Session
 from .tables import BUILD_SETTINGS, HNSWF, Table
 from .workdir import Record
-from .writes import timed
+from .writes import a_quarter_of, timed
 
 
 def tables(db: Session, data: Dataset) -> tuple[Table, Table]:
@@ -38,7 +38,7 @@ def warm(db: Session, data: Dataset, args: Namespace) -> None:
 
 def cold(db: Session, data: Dataset, args: Namespace) -> None:
     """The pages that miss shared buffers come from the kernel's cache."""
-    buffers = f"{max(1, int(Table(db, data, HNSWF).ready().index_mb() / 4))}MB"
+    buffers = a_quarter_of(Table(db, data, HNSWF).ready().index_mb())
     results = sheet("cold", data, args)
     with server.restarted({"shared_buffers": buffers}) as session:
         entrant = Contestant(Table(session, data, HNSWF), args.set)
@@ -66,9 +66,3 @@ def inserts(db: Session, data: Dataset, args: Namespace) -> None:
 
 
 PARTS = {part.__name__: part for part in (warm, inserts, cold)}
-
-
-def scale(db: Session, data: Dataset, args: Namespace) -> None:
-    for name, part in PARTS.items():
-        if name in (args.parts or PARTS):
-            part(db, data, args)

@@ -120,11 +120,15 @@ def churn(db: Session, data: Dataset, args: Namespace) -> None:
     table.drop()
 
 
+def a_quarter_of(megabytes: float) -> str:
+    return f"{max(1, int(megabytes / 4))}MB"
+
+
 def memory(db: Session, data: Dataset, args: Namespace) -> None:
     """This restarts the server twice, so it comes last."""
     layout = Layout("memory")
     ample = Table(db, data, HNSWF, layout).load().build()
-    buffers = f"{max(1, int(ample['size MB'] / 4))}MB"
+    buffers = a_quarter_of(ample["size MB"])
     with server.restarted({"shared_buffers": buffers}) as session:
         table = Table(session, data, HNSWF, layout)
         scarce = table.build(settings={"maintenance_work_mem": "16MB"})
@@ -135,9 +139,3 @@ def memory(db: Session, data: Dataset, args: Namespace) -> None:
 
 
 PARTS = {part.__name__: part for part in (changes, churn, memory)}
-
-
-def writes(db: Session, data: Dataset, args: Namespace) -> None:
-    for name, part in PARTS.items():
-        if name in (args.parts or PARTS):
-            part(db, data, args)

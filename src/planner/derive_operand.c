@@ -36,7 +36,7 @@ static const Accessor accessors[] = {
 	{F_JSON_ARRAY_ELEMENT_TEXT, HNSWF_STEP_INDEX, true},
 };
 
-/* A later column of a vector type gets that type's class by default. */
+/* Only our own filter class can carry a derived condition. */
 static bool
 is_filter_column(IndexOptInfo *index, int indexcol)
 {

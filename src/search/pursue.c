@@ -31,8 +31,7 @@
 /* Rows in doubt for each result, beyond which the codes count as a blur. */
 #define BLUR 4
 
-/* The part of the rows that fit in memory which a long sweep goes on keeping.
- */
+/* Of the rows that fit in memory, a long sweep keeps one in so many. */
 #define RESERVE_FRACTION 32
 
 float
