@@ -1,5 +1,6 @@
 """Loads tables and builds their indexes."""
 
+import select
 import shutil
 import time
 from collections.abc import Iterator
@@ -130,6 +131,9 @@ class Table:
             copy.write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
             for start in range(0, len(ids), 2000):
                 copy.write(binary_rows(self.data, ids[start : start + 2000]))
+                # A backlog in libpq would be moved about at each send, in quadratic time.
+                while self.db.connection.pgconn.flush():
+                    select.select([], [self.db.connection], [])
             copy.write(b"\xff\xff")
 
     def load(self, rows: int | None = None) -> "Table":
