@@ -57,6 +57,7 @@ hnswf_link_in_parallel(HnswfStore *store, Relation heap, int64 rows)
 
 		hnswf_weave_init(&weave, store, 1);
 		hnswf_weave(&weave, store);
+		hnswf_weave_end(&weave);
 		return;
 	}
 
@@ -77,6 +78,7 @@ hnswf_link_in_parallel(HnswfStore *store, Relation heap, int64 rows)
 	hnswf_weave(&shared->weave, store);
 
 	WaitForParallelWorkersToFinish(context);
+	hnswf_weave_end(&shared->weave);
 	DestroyParallelContext(context);
 	ExitParallelMode();
 }

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <fcntl.h>
+
 #include "commands/progress.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
@@ -47,6 +49,10 @@ hnswf_weave_init(HnswfWeave *weave, HnswfStore *store, int processes)
 	while (cell << HNSWF_LEVEL_BITS <= store->meta.ncells)
 		cell <<= HNSWF_LEVEL_BITS;
 	hnswf_swap_entry(store, HNSWF_NO_NODE, hnswf_node(cell, 0));
+
+	weave->codes = hnswf_spill_codes(store, weave->memory);
+	if (weave->codes != HNSWF_NO_FILE)
+		strlcpy(weave->codes_path, FilePathName(weave->codes), MAXPGPATH);
 }
 
 static int
@@ -153,17 +159,14 @@ link_values(HnswfWeave *weave, HnswfLinker *linker, int column, uint32 share)
 	hash_destroy(last_nodes);
 }
 
-void
-hnswf_weave(HnswfWeave *weave, HnswfStore *store)
+static void
+take_jobs(HnswfWeave *weave, HnswfLinker *linker)
 {
-	HnswfLinker *linker = hnswf_linker_create(store);
+	HnswfStore *store = linker->store;
 	uint32 ncells = store->meta.ncells;
 	uint32 jobs_per_round = (ncells + CELLS_PER_JOB - 1) / CELLS_PER_JOB;
 	uint32 value_jobs = store->meta.nlinked * JOBS_PER_COLUMN;
 	uint32 job;
-
-	if (hnswf_cold_share(store) > 0)
-		hnswf_cache_codes(store, weave->memory);
 
 	/* The long jobs go first, so that the short ones can even out the end. */
 	while ((job = pg_atomic_fetch_add_u32(&weave->next_job, 1)) < value_jobs)
@@ -179,4 +182,37 @@ hnswf_weave(HnswfWeave *weave, HnswfStore *store)
 			 cell < first + CELLS_PER_JOB && cell <= ncells; cell++)
 			link_cell(weave, linker, cell, (int) (job / jobs_per_round));
 	}
+}
+
+static File
+open_codes(const HnswfWeave *weave)
+{
+	File file;
+
+	if (weave->codes == HNSWF_NO_FILE)
+		return HNSWF_NO_FILE;
+	file = PathNameOpenTemporaryFile(weave->codes_path, O_RDONLY);
+	if (file < 0)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not open file \"%s\": %m", weave->codes_path));
+	return file;
+}
+
+void
+hnswf_weave(HnswfWeave *weave, HnswfStore *store)
+{
+	bool cold = hnswf_cold_share(store) > 0;
+
+	if (cold)
+		hnswf_code_cache_start(store, weave->memory, open_codes(weave));
+	take_jobs(weave, hnswf_linker_create(store));
+	if (cold)
+		hnswf_code_cache_end(store);
+}
+
+void
+hnswf_weave_end(HnswfWeave *weave)
+{
+	if (weave->codes != HNSWF_NO_FILE)
+		FileClose(weave->codes);
 }

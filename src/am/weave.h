@@ -7,7 +7,7 @@
 
 #include "port/atomics.h"
 
-#include "store/store.h"
+#include "store/codecache.h"
 
 /* May live in shared memory. */
 typedef struct HnswfWeave
@@ -15,6 +15,10 @@ typedef struct HnswfWeave
 	Size memory; /* for each process */
 	pg_atomic_uint32 next_job;
 	pg_atomic_uint64 linked;
+
+	/* The leader's handle on a copy of the codes, if any, and its name. */
+	File codes;
+	char codes_path[MAXPGPATH];
 } HnswfWeave;
 
 /* Also sets the entry point, which then stays as it is. */
@@ -23,5 +27,8 @@ extern void hnswf_weave_init(HnswfWeave *weave, HnswfStore *store,
 
 /* Does jobs until none is left to start. */
 extern void hnswf_weave(HnswfWeave *weave, HnswfStore *store);
+
+/* For the leader, once all processes are done. */
+extern void hnswf_weave_end(HnswfWeave *weave);
 
 #endif

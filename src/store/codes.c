@@ -116,36 +116,6 @@ hnswf_read_code(HnswfStore *store, HnswfNode node, HnswfCode *code)
 			   store->layout->code_size);
 }
 
-void
-hnswf_cache_codes(HnswfStore *store, Size memory)
-{
-	Size size = store->layout->code_size;
-	Size nodes = (Size) hnswf_node(store->meta.ncells, PG_UINT8_MAX) + 1;
-
-	Assert(store->building);
-	store->ncached = Min(memory / (size + sizeof(HnswfNode)), nodes);
-	store->cached_nodes = palloc_extended(sizeof(HnswfNode) * store->ncached,
-										  MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
-	store->cached_codes =
-		palloc_extended(size * store->ncached, MCXT_ALLOC_HUGE);
-}
-
-const HnswfCode *
-hnswf_cached_code(HnswfStore *store, HnswfNode node)
-{
-	uint32 position = node % store->ncached;
-	HnswfCode *code =
-		(HnswfCode *) (store->cached_codes +
-					   (Size) position * store->layout->code_size);
-
-	if (store->cached_nodes[position] != node)
-	{
-		hnswf_read_code(store, node, code);
-		store->cached_nodes[position] = node;
-	}
-	return code;
-}
-
 HnswfCode *
 hnswf_mean_of_nodes(HnswfStore *store, const HnswfNode *nodes, int n,
 					float *spread)

@@ -5,6 +5,7 @@
 #ifndef HNSWF_CODES_H
 #define HNSWF_CODES_H
 
+#include "store/codecache.h"
 #include "store/peek.h"
 
 #define HNSWF_BATCH_SIZE 320
@@ -40,19 +41,11 @@ extern void hnswf_batch_score(HnswfStore *store, const HnswfQuery *query,
 extern void hnswf_batch_score_locked(HnswfStore *store, const HnswfQuery *query,
 									 HnswfBatch *batch, bool certain);
 
-/*
- * Keeps private copies of the codes that had to be read.  A search wants few of
- * a page's codes, so this memory goes much further than buffers would.  Only
- * for a build, in which codes no longer change.
- */
-extern void hnswf_cache_codes(HnswfStore *store, Size memory);
-extern const HnswfCode *hnswf_cached_code(HnswfStore *store, HnswfNode node);
-
 /* Good until the next read or peek. */
 static inline const HnswfCode *
 hnswf_peek_code(HnswfStore *store, HnswfNode node)
 {
-	if (unlikely(store->ncached > 0))
+	if (unlikely(store->code_cache != NULL))
 		return hnswf_cached_code(store, node);
 	return hnswf_peek(store,
 					  hnswf_code_place(store->layout, store->cells, node),

@@ -19,6 +19,8 @@ typedef struct HnswfWork
 	int64 cells;
 } HnswfWork;
 
+typedef struct HnswfCodeCache HnswfCodeCache;
+
 typedef struct HnswfStore
 {
 	Relation index;
@@ -32,10 +34,7 @@ typedef struct HnswfStore
 	const HnswfCell *cells;	 /* by cell number */
 	const BlockNumber *directory;
 
-	/* A build's private copies of codes, if any: see hnswf_cache_codes(). */
-	uint32 ncached;
-	HnswfNode *cached_nodes;
-	char *cached_codes;
+	HnswfCodeCache *code_cache; /* only while a large build links its nodes */
 
 	/* For peek.h. */
 	bool unpinned;
