@@ -28,6 +28,9 @@
 /* Below this, a surprise is too unlikely to be worth a descent. */
 #define CHEAPER_THAN_LOOKING 40000.0
 
+/* The share of missed rows that a likely error is wide enough for. */
+#define USUAL_MISS 0.05
+
 /* Rows in doubt for each result, beyond which the codes count as a blur. */
 #define BLUR 4
 
@@ -35,12 +38,22 @@
 #define RESERVE_FRACTION 32
 
 float
-hnswf_likely_margin(HnswfStore *store, const HnswfQuery *query,
-					HnswfScored scored)
+hnswf_likely_margin(const HnswfPursuit *pursuit, HnswfScored scored)
 {
-	return hnswf_likely_error(query,
-							  hnswf_peek_code(store, hnswf_scored_node(scored)),
-							  hnswf_scored_estimate(scored));
+	const HnswfCode *code =
+		hnswf_peek_code(pursuit->matcher->store, hnswf_scored_node(scored));
+
+	return pursuit->caution * hnswf_likely_error(pursuit->query, code,
+												 hnswf_scored_estimate(scored));
+}
+
+/* The tail of a normal error falls as the square of its width rises. */
+static float
+caution_for_target(void)
+{
+	double stricter = USUAL_MISS / (1 - hnswf_target_recall);
+
+	return stricter > 1 ? (float) sqrt(1 + log(stricter) / 2) : 1;
 }
 
 /* Of the subgraphs that hold every match, the smallest is the least gated. */
@@ -176,6 +189,7 @@ hnswf_pursuit_create(HnswfMatcher *matcher, const HnswfQuery *query,
 	pursuit->matcher = matcher;
 	pursuit->query = query;
 	pursuit->memory = memory;
+	pursuit->caution = caution_for_target();
 	pursuit->forced = strategy != HNSWF_AUTO;
 	pursuit->outlook =
 		(HnswfOutlook){hnswf_estimated_rows(&matcher->store->meta),
@@ -209,8 +223,7 @@ static HnswfScored
 edge_of_doubt(HnswfPursuit *pursuit, const HnswfPool *found)
 {
 	return hnswf_scored(hnswf_scored_estimate(found->bound) +
-							hnswf_likely_margin(pursuit->matcher->store,
-												pursuit->query, found->bound),
+							hnswf_likely_margin(pursuit, found->bound),
 						HNSWF_NO_NODE);
 }
 

@@ -14,6 +14,7 @@ typedef struct HnswfPursuit
 	HnswfMatcher *matcher;
 	const HnswfQuery *query;
 	Size memory;
+	float caution; /* widens the likely errors for a high target */
 
 	bool forced;
 	HnswfStrategy first_strategy;
@@ -39,7 +40,7 @@ extern HnswfPursuit *hnswf_pursuit_create(HnswfMatcher *matcher,
 extern const HnswfPool *hnswf_pursue(HnswfPursuit *pursuit, int wanted);
 
 /* How far off a node's estimate is likely to be, at most. */
-extern float hnswf_likely_margin(HnswfStore *store, const HnswfQuery *query,
+extern float hnswf_likely_margin(const HnswfPursuit *pursuit,
 								 HnswfScored scored);
 
 #endif

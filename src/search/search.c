@@ -81,7 +81,7 @@ draw_from(HnswfSearch *search, const HnswfPool *pool)
 	HnswfStore *store = search->matcher->store;
 	HnswfQueue *waiting = &search->waiting;
 	float edge = hnswf_scored_estimate(pool->bound) +
-				 2 * hnswf_likely_margin(store, search->query, pool->bound);
+				 2 * hnswf_likely_margin(search->pursuit, pool->bound);
 	HnswfScored last =
 		isnan(edge) ? HNSWF_FARTHEST : Max(pool->bound, hnswf_scored(edge, 0));
 	int fresh;
@@ -162,7 +162,7 @@ describe_candidate(HnswfSearch *search)
 	{
 		candidate->is_copy =
 			hnswf_is_copy(store, candidate->node, search->last_code);
-		bound -= hnswf_likely_margin(store, search->query, search->scored);
+		bound -= hnswf_likely_margin(search->pursuit, search->scored);
 	}
 	candidate->lower_bound =
 		hnswf_operator_bound(search->query, isnan(bound) ? -INFINITY : bound);

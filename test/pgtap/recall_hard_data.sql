@@ -31,6 +31,19 @@ END $$;
 SELECT try_shape(name, expression, 8) FROM shapes;
 SELECT try_shape(name, expression, 4) FROM shapes WHERE name = 'near-duplicates';
 
+-- Every code is scored here, so rows can be lost only in reranking.
+CREATE TABLE docs AS SELECT i AS id, vec(i, 256) AS embedding FROM generate_series(1, 1500) i;
+CREATE INDEX ON docs USING hnswf (embedding real_l2_ops) WITH (bits = 4);
+UPDATE queries SET query = vec(-n, 256);
+SELECT cmp_ok(mean_recall('docs', 'true', 100, target => 0.999, query_count => 100), '>=', 0.999::float8,
+              'coarse codes reach a high target');
+CREATE FUNCTION fetches_at(target float8) RETURNS bigint LANGUAGE sql AS $$
+  SELECT scan_index('docs', 'true', vec(-1, 256), 10, 'sweep', target);
+  SELECT heap_fetches FROM hnswf_last_scan();
+$$;
+SELECT cmp_ok(fetches_at(0.999), '>', fetches_at(0.95), 'by reranking more rows');
+DROP TABLE docs;
+
 -- A third of the rows are one vector, half of them built and half inserted.
 UPDATE queries SET query = topical(-n);
 CREATE TABLE docs WITH (autovacuum_enabled = off, vacuum_index_cleanup = on) AS
