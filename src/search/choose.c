@@ -22,10 +22,13 @@
 #define LIST_COST 200.0	  /* reading a list and looking up its nodes */
 #define CELL_COST 260.0	  /* testing a cell's keys */
 #define LOCK_COST 120.0	  /* pinning and locking a page */
-#define READ_COST 3000.0  /* a page from the kernel's cache */
+#define READ_COST 2100.0  /* a page from the kernel's cache */
 #define MARGIN_COST 14.0  /* bounding an estimate */
 #define KEEP_COST 60.0	  /* passing a row through a heap */
 #define SETUP_COST 3000.0 /* what a traversal or sweep has over exact */
+
+/* A traversal comes back to some of its pages while they are still there. */
+#define FRESH_SHARE 0.9
 
 /* Each doubling of the index beyond this size makes a stray access dearer. */
 #define FITTED_BLOCKS (256.0 * 1024 * 1024 / BLCKSZ)
@@ -52,13 +55,12 @@ cost_of(const HnswfStore *store, double distances, double lists, double cells)
 	return size > 1 ? cost * (1 + RISE_PER_DOUBLING * log2(size)) : cost;
 }
 
-/* A traversal comes back to some of its pages while they are still there. */
 static double
 wandering_cost(const HnswfStore *store, double distances, double lists,
 			   double cells, double cold_share)
 {
 	return cost_of(store, distances, lists, cells) +
-		   cold_share * READ_COST * (distances + lists + cells) / 2;
+		   cold_share * READ_COST * FRESH_SHARE * (distances + lists + cells);
 }
 
 double
@@ -70,12 +72,13 @@ hnswf_work_cost(const HnswfStore *store, double cold_share)
 						  (double) work->cells, cold_share);
 }
 
-/* How many pages hold that many codes, from that many cells. */
+/* How many pages hold that many codes, scattered over that many cells. */
 static double
 code_pages(const HnswfStore *store, double codes, double cells)
 {
-	return Min(codes,
-			   cells * store->meta.capacity / store->layout->codes_per_page);
+	double pages = cells * store->meta.capacity / store->layout->codes_per_page;
+
+	return pages > 0 ? pages * -expm1(-codes / pages) : 0;
 }
 
 static double
