@@ -2,9 +2,14 @@
  * place.c
  *	  Choosing the cell for an inserted row.
  *
- * A row goes to the nearest cell with room, if that is near enough.  Otherwise
- * it starts a cell around itself and its neighbors.  So an index that was
- * created empty grows compact cells, with no training and no moving of rows.
+ * A row goes to the nearest cell with room, if that is among the very nearest.
+ * Otherwise it starts a cell around itself and its neighbors.  So an index that
+ * was created empty grows compact cells, with no training and no moving of
+ *rows.
+ *
+ * The more cells are open at once, the more compact they are, and the more
+ *space is idle.  So the emptier the index, the farther a row goes to find room,
+ *which is what stops an index from growing under churn.
  */
 #include "postgres.h"
 
@@ -15,15 +20,29 @@
 #include "store/directory.h"
 #include "store/meta.h"
 
-/* "Near enough" is among so many nearest, and so much worse than the best. */
-#define NEAREST_CELLS 12
-#define TOLERANCE 1.5F
+/* A cell is near enough if it is among so many, and so much worse at most. */
+typedef struct Reach
+{
+	int cells;
+	float tolerance;
+} Reach;
+
+static const Reach short_reach = {4, 1.5F};
+static const Reach long_reach = {48, 8.0F};
+
+/*
+ * Shares of the slots that are in use.  Below the first, the long reach
+ * applies. Below the second, no cell is added, even for a row that is near
+ * none.
+ */
+#define USUAL_FILL 0.7
+#define LEAST_FILL 0.5
+
+/* Cells whose hints tell how full the index is. */
+#define FILL_SAMPLE 256
 
 /* A row whose rank is this many spreads would hide in the cell from sweeps. */
 #define OUTLIER 4.0F
-
-/* No cell is added while more than this share of them is under half full. */
-#define MAX_SPARSE_SHARE 0.25
 
 #define SEED_NEIGHBORS 24
 #define MIN_CAPACITY 16
@@ -54,7 +73,7 @@ nominate(Placement *placement, uint32 cell)
 static bool
 has_room(HnswfStore *store, uint32 cell)
 {
-	return hnswf_peek_entry(store, cell).fill != HNSWF_CELL_FULL;
+	return hnswf_peek_entry(store, cell).fill < store->cells[cell].capacity;
 }
 
 /* A cell that was seeded with one row has no spread to judge by. */
@@ -69,32 +88,54 @@ would_take(HnswfStore *store, HnswfScored cell)
 {
 	HnswfCellEntry entry = hnswf_peek_entry(store, hnswf_scored_node(cell));
 
-	return entry.fill != HNSWF_CELL_FULL &&
+	return entry.fill < entry.capacity &&
 		   !is_outlier(hnswf_scored_estimate(cell), entry.spread);
+}
+
+/* The newest cell is left out, or a small index could never add another. */
+static double
+share_in_use(HnswfStore *store)
+{
+	uint32 ncells = store->meta.ncells;
+	double used = 1;
+	double slots = 1;
+
+	for (uint32 cell = 1; cell < ncells; cell += ncells / FILL_SAMPLE + 1)
+	{
+		used += hnswf_peek_entry(store, cell).fill;
+		slots += store->cells[cell].capacity;
+	}
+	return used / slots;
+}
+
+static uint32
+first_within(Placement *placement, Reach reach)
+{
+	const HnswfQueue *cells = &placement->cells;
+
+	for (int i = 0; i < Min(cells->n, reach.cells); i++)
+	{
+		if (i > 0 &&
+			hnswf_scored_estimate(cells->items[i]) >
+				reach.tolerance * hnswf_scored_estimate(cells->items[0]))
+			break;
+		if (would_take(placement->store, cells->items[i]))
+			return hnswf_scored_node(cells->items[i]);
+	}
+	return 0;
 }
 
 /* The best of the nominated cells that has room and is near enough, or 0. */
 static uint32
 elect(Placement *placement)
 {
-	HnswfQueue *cells = &placement->cells;
-	float best;
+	uint32 cell;
 
-	if (cells->n == 0)
-		return 0;
-	hnswf_heap_build(cells);
-	best = hnswf_scored_estimate(cells->items[0]);
-
-	for (int i = 0; i < NEAREST_CELLS && cells->n > 0; i++)
-	{
-		HnswfScored cell = hnswf_heap_pop(cells);
-
-		if (i > 0 && hnswf_scored_estimate(cell) > TOLERANCE * best)
-			break;
-		if (would_take(placement->store, cell))
-			return hnswf_scored_node(cell);
-	}
-	return 0;
+	hnswf_queue_sort(&placement->cells);
+	cell = first_within(placement, short_reach);
+	if (cell == 0 && share_in_use(placement->store) < USUAL_FILL)
+		cell = first_within(placement, long_reach);
+	return cell;
 }
 
 /* The search passed through the nearest cells, if its metric was Euclidean. */
@@ -175,29 +216,17 @@ static uint32
 cell_of_last_resort(Placement *placement, HnswfCellOrder *order)
 {
 	HnswfStore *store = placement->store;
-	uint32 sparse = 0;
-	uint32 any = 0;
 	uint32 cell;
 
 	for (cell = 1; cell <= store->meta.ncells; cell++)
-	{
-		uint32 fill = hnswf_peek_entry(store, cell).fill;
-
-		if (fill == HNSWF_CELL_EMPTY)
+		if (hnswf_peek_entry(store, cell).fill == 0)
 			return start_cell(placement, cell);
-		if (fill == HNSWF_CELL_SPARSE)
-		{
-			sparse++;
-			any = cell;
-		}
-	}
-	if (sparse <= 1 + MAX_SPARSE_SHARE * store->meta.ncells)
-		return start_cell(placement, 0);
 
-	for (uint32 i = 0; (cell = hnswf_nth_cell(order, i)) != 0; i++)
-		if (has_room(store, cell))
-			return cell;
-	return any;
+	if (share_in_use(store) < LEAST_FILL)
+		for (uint32 i = 0; (cell = hnswf_nth_cell(order, i)) != 0; i++)
+			if (has_room(store, cell))
+				return cell;
+	return start_cell(placement, 0);
 }
 
 static uint32
@@ -208,8 +237,8 @@ cell_from_directory(Placement *placement)
 	uint32 cell;
 
 	placement->cells.n = 0;
-	for (uint32 i = 0; i < NEAREST_CELLS && (cell = hnswf_nth_cell(order, i));
-		 i++)
+	for (uint32 i = 0;
+		 i < long_reach.cells && (cell = hnswf_nth_cell(order, i)); i++)
 		nominate(placement, cell);
 	cell = elect(placement);
 	if (cell == 0)

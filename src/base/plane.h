@@ -22,4 +22,19 @@ hnswf_plane_key(const void *plane, int width, int slot)
 	}
 }
 
+/*
+ * Sums up a set of keys in a bit for each remainder.  A prime keeps apart both
+ * consecutive keys and those that differ only in their high bits.
+ */
+typedef uint32 HnswfDigest;
+
+#define HNSWF_DIGEST_BITS 31
+#define HNSWF_ANY_DIGEST PG_UINT32_MAX
+
+static inline HnswfDigest
+hnswf_key_digest(uint64 key)
+{
+	return (HnswfDigest) 1 << key % HNSWF_DIGEST_BITS;
+}
+
 #endif

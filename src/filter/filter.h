@@ -10,6 +10,7 @@
 
 #include "access/skey.h"
 
+#include "base/plane.h"
 #include "base/slotmask.h"
 #include "filter/key.h"
 
@@ -37,6 +38,9 @@ extern bool hnswf_filter_passes(const HnswfFilter *filter,
 
 /* Up to "max" planes worth prefetching, in the order they will be read. */
 extern int hnswf_filter_planes(const HnswfFilter *filter, int *planes, int max);
+
+/* A digest of all the keys that a passing row can have in this plane. */
+extern HnswfDigest hnswf_filter_digest(const HnswfFilter *filter, int plane);
 
 /*
  * Do all passing rows have one and the same key in this plane?  If so, also

@@ -217,6 +217,46 @@ hnswf_filter_planes(const HnswfFilter *filter, int *planes, int max)
 	return filter == NULL ? 0 : add_planes(filter, planes, 0, max);
 }
 
+static HnswfDigest
+digest_of(HnswfKeySet keys)
+{
+	HnswfDigest digest = 0;
+
+	for (int i = 0; i < keys.count; i++)
+	{
+		HnswfKeyRange range = keys.ranges[i];
+
+		if (range.high - range.low >= HNSWF_DIGEST_BITS)
+			return HNSWF_ANY_DIGEST;
+		for (uint64 step = 0; step <= range.high - range.low; step++)
+			digest |= hnswf_key_digest(range.low + step);
+	}
+	return digest;
+}
+
+HnswfDigest
+hnswf_filter_digest(const HnswfFilter *filter, int plane)
+{
+	HnswfDigest digest = HNSWF_ANY_DIGEST;
+	ListCell *cell;
+
+	if (filter == NULL)
+		return digest;
+	if (filter->kind == HNSWF_TEST_KEYS && filter->plane == plane)
+		return digest_of(filter->keys);
+
+	if (filter->kind == HNSWF_TEST_AND)
+		foreach(cell, filter->children)
+			digest &= hnswf_filter_digest(lfirst(cell), plane);
+	else if (filter->kind == HNSWF_TEST_OR)
+	{
+		digest = 0;
+		foreach(cell, filter->children)
+			digest |= hnswf_filter_digest(lfirst(cell), plane);
+	}
+	return digest;
+}
+
 bool
 hnswf_filter_fixes_plane(const HnswfFilter *filter, int plane, uint64 *key,
 						 double *selectivity)

@@ -95,7 +95,7 @@ check_directory_entry(HnswfStore *store, uint32 cell)
 	const HnswfCellEntry *entry =
 		hnswf_read_scratch(store, place, store->layout->entry_size);
 
-	if (entry->fill > HNSWF_CELL_FULL)
+	if (entry->fill > entry->capacity)
 		hnswf_corrupted(store, place.block,
 						psprintf("has an impossible fill for cell %u", cell));
 	if (!is_amount(entry->spread) ||

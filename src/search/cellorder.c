@@ -52,6 +52,19 @@ hnswf_cell_order_free(HnswfCellOrder *order)
 	pfree(order);
 }
 
+void
+hnswf_drop_cells(HnswfCellOrder *order, uint32 position)
+{
+	uint32 kept = position;
+
+	for (; position < order->nordered; position++)
+	{
+		order->cells[kept] = order->cells[position];
+		kept += !isnan(order->ranks[order->cells[position] - 1]);
+	}
+	order->nordered = kept;
+}
+
 /* Lists the positions in "ranks" that belong to the next tranche. */
 static uint32
 cut_tranche(HnswfCellOrder *order)

@@ -27,6 +27,9 @@ extern HnswfCellOrder *hnswf_cell_order(HnswfStore *store,
 										const HnswfQuery *query);
 extern void hnswf_cell_order_free(HnswfCellOrder *order);
 
+/* From a position on, leaves out the cells whose rank has been set to NaN. */
+extern void hnswf_drop_cells(HnswfCellOrder *order, uint32 position);
+
 /* For hnswf_nth_cell(). */
 extern bool hnswf_order_more_cells(HnswfCellOrder *order);
 

@@ -12,10 +12,14 @@
 #include "miscadmin.h"
 
 #include "search/sweep.h"
+#include "store/digest.h"
 
 /* Cells whose pages, and whose keys, are fetched ahead of their turn. */
 #define PAGES_AHEAD 8
 #define KEYS_AHEAD 2
+
+/* So many cells in a row without a match make the digests worth reading. */
+#define BARREN_RUN 12
 
 #define BATCH_GOAL 16
 StaticAssertDecl(BATCH_GOAL + HNSWF_MAX_SLOTS <= HNSWF_BATCH_SIZE,
@@ -40,7 +44,8 @@ hnswf_sweep_create(HnswfMatcher *matcher, const HnswfQuery *query)
 	sweep->at_least = 0;
 	sweep->ceiling = HNSWF_FARTHEST;
 	sweep->dropped = 0;
-	sweep->ncells = 0;
+	sweep->ncells = sweep->barren = 0;
+	sweep->screened = false;
 	sweep->rows = sweep->matches = sweep->mates = sweep->matching_mates = 0;
 	sweep->batches[0].n = sweep->batches[1].n = 0;
 	sweep->fetching = 0;
@@ -66,6 +71,22 @@ prefetch_ahead(HnswfSweep *sweep)
 }
 
 static void
+screen_cells(HnswfSweep *sweep)
+{
+	HnswfStore *store = sweep->matcher->store;
+
+	for (int plane = 0; plane < store->layout->ndigests; plane++)
+	{
+		HnswfDigest wanted = hnswf_filter_digest(sweep->matcher->filter, plane);
+
+		if (wanted != HNSWF_ANY_DIGEST)
+			hnswf_screen_cells(store, plane, wanted, sweep->order->ranks);
+	}
+	hnswf_drop_cells(sweep->order, sweep->ncells);
+	sweep->screened = true;
+}
+
+static void
 fill_batch(HnswfSweep *sweep, HnswfBatch *batch)
 {
 	uint32 cell;
@@ -88,6 +109,10 @@ fill_batch(HnswfSweep *sweep, HnswfBatch *batch)
 		sweep->matches += n;
 		sweep->mates += n * (tested - 1);
 		sweep->matching_mates += (int64) n * (n - 1);
+
+		sweep->barren = n > 0 ? 0 : sweep->barren + 1;
+		if (sweep->barren == BARREN_RUN && !sweep->screened)
+			screen_cells(sweep);
 	}
 	hnswf_batch_prefetch(sweep->matcher->store, batch);
 }

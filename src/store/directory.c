@@ -47,10 +47,11 @@ static HnswfPlace
 next_entry_place(HnswfStore *store)
 {
 	HnswfMeta *meta = &store->meta;
+	uint32 start = store->layout->entries_at;
 	BlockNumber block;
 
 	if (meta->ncells == 0)
-		return hnswf_contents_place(meta->directory, HNSWF_PAGE_DIRECTORY);
+		return hnswf_place(meta->directory, start, HNSWF_PAGE_DIRECTORY);
 	if (meta->ncells % store->layout->entries_per_page != 0)
 		return hnswf_entry_place(store, meta->ncells + 1);
 
@@ -58,7 +59,7 @@ next_entry_place(HnswfStore *store)
 	hnswf_new_pages(store, block, 1, HNSWF_PAGE_DIRECTORY);
 	hnswf_set_next_block(store, hnswf_entry_place(store, meta->ncells).block,
 						 HNSWF_PAGE_DIRECTORY, block);
-	return hnswf_contents_place(block, HNSWF_PAGE_DIRECTORY);
+	return hnswf_place(block, start, HNSWF_PAGE_DIRECTORY);
 }
 
 static BlockNumber
@@ -81,7 +82,8 @@ uint32
 hnswf_add_cell(HnswfStore *store, int capacity, const HnswfCode *centroid,
 			   float spread)
 {
-	HnswfCellEntry entry = {0, capacity, HNSWF_CELL_SPARSE, spread};
+	/* Its first row counts already, or others would take it for a spare. */
+	HnswfCellEntry entry = {.capacity = capacity, .fill = 1, .spread = spread};
 	HnswfPlace place;
 
 	if (store->meta.ncells == HNSWF_MAX_CELLS)
@@ -129,16 +131,15 @@ hnswf_refresh_centroid(HnswfStore *store, uint32 cell)
 }
 
 void
-hnswf_set_fill(HnswfStore *store, uint32 cell, HnswfCellFill fill)
+hnswf_set_fill(HnswfStore *store, uint32 cell, uint32 fill)
 {
 	HnswfPlace place = field_place(hnswf_entry_place(store, cell),
 								   offsetof(HnswfCellEntry, fill));
-	uint32 wanted = fill;
 	uint32 current;
 
 	hnswf_read(store, place, &current, sizeof(current));
-	if (current != wanted)
-		hnswf_write(store, place, &wanted, sizeof(wanted));
+	if (current != fill)
+		hnswf_write(store, place, &fill, sizeof(fill));
 }
 
 HnswfCellEntry

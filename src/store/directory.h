@@ -18,7 +18,7 @@ extern void hnswf_set_centroid(HnswfStore *store, uint32 cell,
 extern void hnswf_refresh_centroid(HnswfStore *store, uint32 cell);
 
 /* Writes only if that is a change.  The caller holds the cell's lock. */
-extern void hnswf_set_fill(HnswfStore *store, uint32 cell, HnswfCellFill fill);
+extern void hnswf_set_fill(HnswfStore *store, uint32 cell, uint32 fill);
 
 /* By peeking. */
 extern HnswfCellEntry hnswf_peek_entry(HnswfStore *store, uint32 cell);

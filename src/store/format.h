@@ -113,22 +113,16 @@ typedef struct HnswfRoster
 	ItemPointerData tids[HNSWF_MAX_SLOTS];
 } HnswfRoster;
 
-/* A hint: the roster is the truth. */
-typedef enum HnswfCellFill
-{
-	HNSWF_CELL_EMPTY,
-	HNSWF_CELL_SPARSE, /* less than half full */
-	HNSWF_CELL_OPEN,
-	HNSWF_CELL_FULL
-} HnswfCellFill;
-
-/* A directory entry.  The code of the cell's centroid follows. */
+/*
+ * A directory page has an array of its cells' digests for each plane, and then
+ * their entries.  The code of the cell's centroid follows each entry.
+ */
 typedef struct HnswfCellEntry
 {
 	BlockNumber first; /* never changes */
 	uint32 capacity;   /* never changes */
-	uint32 fill;
-	float spread; /* mean squared distance from the centroid */
+	uint32 fill;	   /* about how many slots are in use; a hint */
+	float spread;	   /* mean squared distance from the centroid */
 } HnswfCellEntry;
 
 /* Rows without a code live in chains of cells that have only keys pages. */

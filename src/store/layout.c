@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/plane.h"
 #include "store/layout.h"
 
 static int
@@ -46,9 +47,21 @@ lay_out_codes(HnswfLayout *layout, const HnswfMeta *meta)
 	for (int slot = 0; slot < HNSWF_MAX_SLOTS; slot++)
 		layout->code_at[slot] = (layout->key_pages + slot / per_page) * BLCKSZ +
 								HNSWF_CONTENTS_OFFSET + slot % per_page * size;
+}
 
-	layout->entry_size = (int) sizeof(HnswfCellEntry) + size;
-	layout->entries_per_page = HNSWF_CONTENTS_SIZE / layout->entry_size;
+/* The very widest codes leave no room for some of the digests. */
+static void
+lay_out_directory(HnswfLayout *layout)
+{
+	int size = (int) sizeof(HnswfCellEntry) + layout->code_size;
+	int digest = sizeof(HnswfDigest);
+
+	layout->entry_size = size;
+	layout->ndigests =
+		Min(layout->nplanes, (HNSWF_CONTENTS_SIZE - size) / digest);
+	layout->entries_per_page =
+		HNSWF_CONTENTS_SIZE / (size + layout->ndigests * digest);
+	layout->entries_at = BLCKSZ - layout->entries_per_page * size;
 }
 
 void
@@ -62,7 +75,10 @@ hnswf_layout_init(HnswfLayout *layout, const HnswfMeta *meta)
 		HNSWF_CONTENTS_SIZE / (layout->degree * (int) sizeof(HnswfNode));
 
 	if (meta->dimensions != 0)
+	{
 		lay_out_codes(layout, meta);
+		lay_out_directory(layout);
+	}
 }
 
 HnswfCell

@@ -41,6 +41,8 @@ typedef struct HnswfLayout
 	uint32 code_at[HNSWF_MAX_SLOTS];
 	int entry_size;
 	int entries_per_page;
+	int entries_at; /* within a directory page */
+	int ndigests;	/* the planes that have them come first */
 } HnswfLayout;
 
 extern void hnswf_layout_init(HnswfLayout *layout, const HnswfMeta *meta);

@@ -10,12 +10,16 @@
 #include "miscadmin.h"
 
 #include "base/plane.h"
+#include "store/digest.h"
 #include "store/directory.h"
 #include "store/meta.h"
 #include "store/peek.h"
 #include "store/roster.h"
 
 #define NO_SLOT (-1)
+
+/* Inserts update a fill hint once in so many rows. */
+#define FILL_STEP 16
 
 static Size
 tid_offset(unsigned slot)
@@ -79,16 +83,6 @@ free_slots(const HnswfSlotStates *states, int capacity)
 	hnswf_mask_subtract(&mask, &states->live);
 	hnswf_mask_subtract(&mask, &states->dead);
 	return mask;
-}
-
-static HnswfCellFill
-fill_of(int used, int capacity)
-{
-	if (used == 0)
-		return HNSWF_CELL_EMPTY;
-	if (used == capacity)
-		return HNSWF_CELL_FULL;
-	return 2 * used < capacity ? HNSWF_CELL_SPARSE : HNSWF_CELL_OPEN;
 }
 
 /* Puts those of the row's keys that belong on the cell's given page. */
@@ -169,8 +163,10 @@ hnswf_add_row(HnswfStore *store, uint32 cell, const HnswfRow *row, int *used)
 	int slot = claim_slot(store, buffer, capacity, row, &nfree);
 
 	*used = capacity - nfree;
-	if (nfree == 0 || fill_of(*used, capacity) != fill_of(*used - 1, capacity))
-		hnswf_set_fill(store, cell, fill_of(*used, capacity));
+	if (slot != NO_SLOT)
+		hnswf_digest_row(store, cell, row->keys);
+	if (nfree == 0 || *used % FILL_STEP == 1)
+		hnswf_set_fill(store, cell, *used);
 	UnlockReleaseBuffer(buffer);
 	return slot == NO_SLOT ? HNSWF_NO_NODE : hnswf_node(cell, slot);
 }
@@ -327,6 +323,34 @@ hnswf_kill_slots(HnswfStore *store, BlockNumber first,
 	UnlockReleaseBuffer(buffer);
 }
 
+/* Makes the digests forget the keys of rows that are gone. */
+static void
+redigest(HnswfStore *store, uint32 cell, Buffer buffer)
+{
+	const HnswfLayout *layout = store->layout;
+	const HnswfRoster *roster = hnswf_page_contents(buffer);
+	BlockNumber first = BufferGetBlockNumber(buffer);
+	HnswfDigest digests[HNSWF_MAX_PLANES] = {0};
+	uint8 slots[HNSWF_MAX_SLOTS];
+	int n = hnswf_mask_slots(&roster->states.live, slots);
+
+	for (int plane = 0; plane < layout->ndigests; plane++)
+	{
+		HnswfPlace place = hnswf_plane_place(layout, first, plane);
+		int width = layout->plane_widths[plane];
+		const void *keys =
+			place.block == first
+				? BufferGetPage(buffer) + place.offset
+				: hnswf_read_scratch(store, place,
+									 (Size) width * HNSWF_MAX_SLOTS);
+
+		for (int i = 0; i < n; i++)
+			digests[plane] |=
+				hnswf_key_digest(hnswf_plane_key(keys, width, slots[i]));
+	}
+	hnswf_set_digests(store, cell, digests);
+}
+
 /* Even with no slots to free, this mends a hint that a crash left wrong. */
 void
 hnswf_free_slots(HnswfStore *store, const HnswfCellWalk *at,
@@ -344,9 +368,9 @@ hnswf_free_slots(HnswfStore *store, const HnswfCellWalk *at,
 	{
 		HnswfSlotMask room = free_slots(&states, at->capacity);
 
-		hnswf_set_fill(
-			store, at->cell,
-			fill_of(at->capacity - hnswf_mask_count(&room), at->capacity));
+		hnswf_set_fill(store, at->cell, at->capacity - hnswf_mask_count(&room));
+		if (!hnswf_mask_is_empty(slots))
+			redigest(store, at->cell, buffer);
 	}
 	UnlockReleaseBuffer(buffer);
 }

@@ -191,7 +191,7 @@ load_directory_page(HnswfStore *store, IndexCache *cache)
 
 	buffer = hnswf_lock_page(store, cache->directory[page],
 							 HNSWF_PAGE_DIRECTORY, BUFFER_LOCK_SHARE);
-	entries = hnswf_page_contents(buffer);
+	entries = BufferGetPage(buffer) + layout->entries_at;
 	for (; position < layout->entries_per_page &&
 		   cache->ncells < store->meta.ncells;
 		 position++)

@@ -78,9 +78,9 @@ hnswf_entry_place(const HnswfStore *store, uint32 cell)
 	const HnswfLayout *layout = store->layout;
 
 	return hnswf_place(store->directory[(cell - 1) / layout->entries_per_page],
-					   HNSWF_CONTENTS_OFFSET + (cell - 1) %
-												   layout->entries_per_page *
-												   layout->entry_size,
+					   layout->entries_at + (cell - 1) %
+												layout->entries_per_page *
+												layout->entry_size,
 					   HNSWF_PAGE_DIRECTORY);
 }
 

@@ -23,7 +23,7 @@
 #define RUN_BATCH 64
 
 /* How a group's spread counts in its rank; see hnswf_group_ranks. */
-#define SPREAD_WEIGHT 0.6f
+#define SPREAD_WEIGHT 0.5f
 #define SPREAD_DEVIATIONS 3
 
 /* A vector is quantized more finely than 4-bit codes are. */

@@ -160,15 +160,33 @@ sub _item_at
 	return ($block + int($item / $per_page)) * PAGE + CONTENTS + $item % $per_page * $size;
 }
 
-sub entry_at
+sub digested_planes { return min($_[0]->meta('nplanes'), int((ROOM - 16 - $_[0]->code_size) / 4)); }
+
+# The start of a cell's directory page, the cells on a page, and its place among them.
+sub _directory_page
 {
 	my ($self, $cell) = @_;
-	my $size = 16 + $self->code_size;
-	my $per_page = int(ROOM / $size);
+	my $per_page = int(ROOM / (16 + $self->code_size + 4 * $self->digested_planes));
 	my $block = $self->meta('directory');
 
 	$block = $self->next_block($block) for 1 .. int(($cell - 1) / $per_page);
-	return _item_at($block, $size, ($cell - 1) % $per_page);
+	return ($block * PAGE, $per_page, ($cell - 1) % $per_page);
+}
+
+sub entry_at
+{
+	my ($self, $cell) = @_;
+	my ($page, $per_page, $place) = $self->_directory_page($cell);
+
+	return $page + PAGE - ($per_page - $place) * (16 + $self->code_size);
+}
+
+sub digest_at
+{
+	my ($self, $cell, $plane) = @_;
+	my ($page, $per_page, $place) = $self->_directory_page($cell);
+
+	return $page + CONTENTS + 4 * ($plane * $per_page + $place);
 }
 
 sub first { return scalar $_[0]->get($_[0]->entry_at($_[1]), 'L'); }

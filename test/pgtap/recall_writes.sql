@@ -60,4 +60,13 @@ REINDEX INDEX docs_index;
 CALL add_docs(4001, 7500);
 SELECT recall_holds('nearly doubled');
 
+-- Rows die at random, so no cell is ever emptied.
+CREATE TABLE cell_counts (round int, cells bigint);
+SELECT 'DELETE FROM docs WHERE id IN (SELECT id FROM docs ORDER BY hashint4(id + ' || round || ') LIMIT 1500)',
+       'VACUUM docs', format('CALL add_docs(%s, %s)', 6001 + round * 1500, 7500 + round * 1500),
+       format($$INSERT INTO cell_counts SELECT %s, cells FROM hnswf_info('docs_index')$$, round)
+FROM generate_series(1, 10) round \gexec
+SELECT is(count(DISTINCT cells), 1::bigint, 'churn stops adding cells') FROM cell_counts WHERE round > 4;
+SELECT recall_holds('after ten rounds of churn');
+
 SELECT * FROM finish();

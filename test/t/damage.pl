@@ -72,7 +72,7 @@ my @structural = (
 
 	[ 'first block', put($entry, 'L', $beyond), qr/impossible directory entry/ ],
 	[ 'capacity', put($entry + 4, 'L', 257), qr/impossible directory entry/ ],
-	[ 'fill', put($entry + 8, 'L', 4), qr/impossible fill for cell 1\b/ ],
+	[ 'fill', put($entry + 8, 'L', $capacity + 1), qr/impossible fill for cell 1\b/ ],
 	[ 'spread', put($entry + 12, 'f', -1), qr/impossible centroid for cell 1\b/ ],
 	[ 'centroid', put($entry + 16, 'f', NAN), qr/impossible centroid for cell 1\b/ ],
 	[ 'code', put($code + 4, 'f', -1), qr/impossible code for slot 0 of cell 1\b/ ],
@@ -123,6 +123,7 @@ my @legal = (
 	[ 'a node with no links', list(0) ],
 	[ 'no entry point', meta(entry => 0) ],
 	[ 'a stale fill hint', put($entry + 8, 'L', 0) ],
+	[ 'a stale digest', put($original->digest_at(1, 0), 'L', 0) ],
 	[ 'a stale directory pointer', pointer($original->meta('directory'), $beyond) ],
 	[ 'unpublished pages', sub { $_[0]{bytes} .= "\0" x PAGE } ],
 	[ 'a leaked page', all(sub { $_[0]{bytes} .= "\0" x PAGE }, meta(next_block => $beyond + 1)) ]);

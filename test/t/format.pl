@@ -110,6 +110,20 @@ sub lists_are_in_place
 	return 1;
 }
 
+# A digest has a bit for the remainder of each of its cell's keys.
+sub digests_are_in_place
+{
+	my ($file, @rows) = @_;
+	my %expected;
+
+	for my $row (grep { $_->{cell} } @rows)
+	{
+		$expected{ $file->digest_at($row->{cell}, $_) } |= 1 << unpack('Q', pack 'a8', $row->{keys}[$_]) % 31
+		  for 0 .. $file->digested_planes - 1;
+	}
+	return !any { $file->get($_, 'L') != $expected{$_} } keys %expected;
+}
+
 for (@shapes)
 {
 	my ($class, $dimensions, $bits, $digest) = @$_;
@@ -134,6 +148,7 @@ for (@shapes)
 	is(md5_hex(map { @{ $_->{keys} } } @rows), '6899bbb067e0c042134f68d26b111b8e', 'the keys');
 	is(md5_hex(map { $_->{code} } @rows), $digest, 'the codes');
 	ok(lists_are_in_place($file, @rows), 'the lists');
+	ok(digests_are_in_place($file, @rows), 'the digests of the keys');
 	sql($node, 'DROP TABLE pinned');
 }
 
