@@ -63,7 +63,7 @@ COMMANDS = {
         strategies.strategies, "each forced strategy beside auto", f"{DUELLING} --patience"
     ),
     "targets": Command(search.targets, "recall at other targets and LIMITs", SEARCHING),
-    "grown": Command(search.grown, "indexes created empty and then filled", SEARCHING, 50_000),
+    "grown": Command(search.grown, "indexes created empty and then filled", SEARCHING),
     "linked": Command(search.linked, "indexes with link_columns", SEARCHING),
     "scale": Command(
         chosen_parts(scale.PARTS), "a large data set beside its first tenth", f"{SEARCHING} --parts"

@@ -141,7 +141,7 @@ def targets(db: Session, data: Dataset, args: Namespace) -> None:
         for case in cases.select(args.cases or few):
             entrants = {
                 str(target): Contestant(
-                    table, args.set | {"hnswf.target_recall": target}, seconds=0.5
+                    table, args.set | {"hnswf.target_recall": target}, seconds=2
                 )
                 for target in (0.9, 0.95, 0.99)
             }
@@ -165,6 +165,8 @@ def grown(db: Session, data: Dataset, args: Namespace) -> None:
         table.copy(ids)
         db.run(f"VACUUM ANALYZE {table.name}")
         entrants[order] = Contestant(table, args.set)
+    for entrant in entrants.values():
+        entrant.table.prewarm()
     results = sheet("grown", data, args)
     for case in cases.select(args.cases):
         measured = compare(Workload(data, case), entrants, args.queries)
@@ -177,6 +179,8 @@ def grown(db: Session, data: Dataset, args: Namespace) -> None:
             row[f"{order} recall"] = measured[order]["recall"]
             row[f"{order} / built"] = measured[order]["mean"] / measured["built"]["mean"]
         results.add(case.name, row)
+    for entrant in entrants.values():
+        entrant.table.drop()
 
 
 def linked_rows(table: Table, case: Case, args: Namespace) -> dict[str, Record]:
@@ -196,14 +200,22 @@ def linked_rows(table: Table, case: Case, args: Namespace) -> dict[str, Record]:
     return rows
 
 
+def linked_index(table: Table, column: str) -> tuple[Table, float]:
+    """An index that links the column, and its build time.  An interrupted run's is reused."""
+    table = replace(table, suffix=column)
+    if not table.db.exists(table.index):
+        workdir.save("linked-build", table.index, table.build({"link_columns": column}))
+    return table, workdir.load("linked-build", table.index)["seconds"]
+
+
 def linked(db: Session, data: Dataset, args: Namespace) -> None:
-    table = replace(Table(db, data, HNSWF).ready(), suffix="linked")
-    plain = workdir.load("build", data.name)[HNSWF]["seconds"]
+    plain = Table(db, data, HNSWF).ready()
+    plain_seconds = workdir.load("build", data.name)[HNSWF]["seconds"]
     results = sheet("linked", data, args, 24)
     chosen = cases.select(args.cases, {name: CASES[name] for name in LINKED_COLUMNS})
     for column, group in itertools.groupby(chosen, lambda case: LINKED_COLUMNS[case.name]):
-        seconds = table.build({"link_columns": column})["seconds"]
+        table, seconds = linked_index(plain, column)
         for case in group:
             for label, row in linked_rows(table, case, args).items():
-                results.add(label, row | {"build / plain": seconds / plain})
-    db.run(f"DROP INDEX {table.index}")
+                results.add(label, row | {"build / plain": seconds / plain_seconds})
+        db.run(f"DROP INDEX {table.index}")

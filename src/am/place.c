@@ -4,12 +4,11 @@
  *
  * A row goes to the nearest cell with room, if that is among the very nearest.
  * Otherwise it starts a cell around itself and its neighbors.  So an index that
- * was created empty grows compact cells, with no training and no moving of
- *rows.
+ * was created empty grows compact cells, with no training and no rows moved.
  *
  * The more cells are open at once, the more compact they are, and the more
- *space is idle.  So the emptier the index, the farther a row goes to find room,
- *which is what stops an index from growing under churn.
+ * space is idle.  So in an emptier index a row goes farther to find room, which
+ * stops the index from growing under churn.
  */
 #include "postgres.h"
 
@@ -31,9 +30,8 @@ static const Reach short_reach = {4, 1.5F};
 static const Reach long_reach = {48, 8.0F};
 
 /*
- * Shares of the slots that are in use.  Below the first, the long reach
- * applies. Below the second, no cell is added, even for a row that is near
- * none.
+ * Shares of the slots that are in use.  The long reach applies below the first.
+ * Below the second, no cell is added even for a row that is near none.
  */
 #define USUAL_FILL 0.7
 #define LEAST_FILL 0.5
