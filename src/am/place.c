@@ -19,19 +19,16 @@
 #include "store/directory.h"
 #include "store/meta.h"
 
-/* A cell is near enough if it is among so many, and so much worse at most. */
-typedef struct Reach
-{
-	int cells;
-	float tolerance;
-} Reach;
+/* The very nearest cells are so many, and so much worse than the best. */
+#define NEAREST_CELLS 4
+#define TOLERANCE 1.5F
 
-static const Reach short_reach = {4, 1.5F};
-static const Reach long_reach = {48, 8.0F};
+/* Cells with room that the directory is asked for, however far they are. */
+#define OPEN_CELLS 12
 
 /*
- * Shares of the slots that are in use.  The long reach applies below the first.
- * Below the second, no cell is added even for a row that is near none.
+ * Shares of the slots that are in use.  Below the first, a cell is added only
+ * for an outlier.  Below the second, not even then.
  */
 #define USUAL_FILL 0.7
 #define LEAST_FILL 0.5
@@ -84,10 +81,11 @@ is_outlier(float rank, float spread)
 static bool
 would_take(HnswfStore *store, HnswfScored cell)
 {
-	HnswfCellEntry entry = hnswf_peek_entry(store, hnswf_scored_node(cell));
+	uint32 number = hnswf_scored_node(cell);
 
-	return entry.fill < entry.capacity &&
-		   !is_outlier(hnswf_scored_estimate(cell), entry.spread);
+	return has_room(store, number) &&
+		   !is_outlier(hnswf_scored_estimate(cell),
+					   hnswf_peek_entry(store, number).spread);
 }
 
 /* The newest cell is left out, or a small index could never add another. */
@@ -106,34 +104,31 @@ share_in_use(HnswfStore *store)
 	return used / slots;
 }
 
-static uint32
-first_within(Placement *placement, Reach reach)
+static bool
+is_among_nearest(const HnswfQueue *cells, int position)
 {
-	const HnswfQueue *cells = &placement->cells;
-
-	for (int i = 0; i < Min(cells->n, reach.cells); i++)
-	{
-		if (i > 0 &&
-			hnswf_scored_estimate(cells->items[i]) >
-				reach.tolerance * hnswf_scored_estimate(cells->items[0]))
-			break;
-		if (would_take(placement->store, cells->items[i]))
-			return hnswf_scored_node(cells->items[i]);
-	}
-	return 0;
+	return position == 0 ||
+		   (position < NEAREST_CELLS &&
+			hnswf_scored_estimate(cells->items[position]) <=
+				TOLERANCE * hnswf_scored_estimate(cells->items[0]));
 }
 
 /* The best of the nominated cells that has room and is near enough, or 0. */
 static uint32
 elect(Placement *placement)
 {
-	uint32 cell;
+	HnswfQueue *cells = &placement->cells;
+	int first = 0;
 
-	hnswf_queue_sort(&placement->cells);
-	cell = first_within(placement, short_reach);
-	if (cell == 0 && share_in_use(placement->store) < USUAL_FILL)
-		cell = first_within(placement, long_reach);
-	return cell;
+	hnswf_queue_sort(cells);
+	while (first < cells->n &&
+		   !would_take(placement->store, cells->items[first]))
+		first++;
+
+	if (first < cells->n && (is_among_nearest(cells, first) ||
+							 share_in_use(placement->store) < USUAL_FILL))
+		return hnswf_scored_node(cells->items[first]);
+	return 0;
 }
 
 /* The search passed through the nearest cells, if its metric was Euclidean. */
@@ -232,12 +227,19 @@ cell_from_directory(Placement *placement)
 {
 	HnswfCellOrder *order =
 		hnswf_cell_order(placement->store, placement->query);
+	int open = 0;
 	uint32 cell;
 
 	placement->cells.n = 0;
-	for (uint32 i = 0;
-		 i < long_reach.cells && (cell = hnswf_nth_cell(order, i)); i++)
-		nominate(placement, cell);
+	for (uint32 i = 0; open < OPEN_CELLS && (cell = hnswf_nth_cell(order, i));
+		 i++)
+	{
+		bool room = has_room(placement->store, cell);
+
+		if (room || i < NEAREST_CELLS)
+			nominate(placement, cell);
+		open += room;
+	}
 	cell = elect(placement);
 	if (cell == 0)
 		cell = cell_of_last_resort(placement, order);

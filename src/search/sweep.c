@@ -152,6 +152,16 @@ hnswf_sweep_set_ceiling(HnswfSweep *sweep, int n)
 	hnswf_pool_resize(&sweep->found, wanted);
 }
 
+/* The nearest cell whose rows have yet to be scored, or 0. */
+static uint32
+next_cell(HnswfSweep *sweep)
+{
+	const HnswfBatch *pending = &sweep->batches[sweep->fetching];
+
+	return pending->n > 0 ? hnswf_node_cell(pending->nodes[0])
+						  : hnswf_nth_cell(sweep->order, sweep->ncells);
+}
+
 /*
  * How much a fruitless row says about those to come: more, the farther the
  * next cell lies beyond the last result.  This makes the sweep thorough when
@@ -160,7 +170,7 @@ hnswf_sweep_set_ceiling(HnswfSweep *sweep, int n)
 static double
 weight_of_evidence(HnswfSweep *sweep)
 {
-	uint32 next = hnswf_nth_cell(sweep->order, sweep->ncells);
+	uint32 next = next_cell(sweep);
 	double lead;
 
 	if (next == 0 || sweep->matcher->store->meta.metric == HNSWF_INNER_PRODUCT)
@@ -191,17 +201,10 @@ is_settled(HnswfSweep *sweep, double patience)
 		   waited * weight_of_evidence(sweep) >= patience;
 }
 
-static bool
-is_out_of_cells(HnswfSweep *sweep)
-{
-	return sweep->batches[sweep->fetching].n == 0 &&
-		   hnswf_nth_cell(sweep->order, sweep->ncells) == 0;
-}
-
 bool
 hnswf_sweep_is_complete(HnswfSweep *sweep)
 {
-	return is_out_of_cells(sweep) && hnswf_pool_is_full(&sweep->found) &&
+	return next_cell(sweep) == 0 && hnswf_pool_is_full(&sweep->found) &&
 		   sweep->found.bound <= sweep->ceiling;
 }
 
@@ -213,7 +216,7 @@ hnswf_sweep_run(HnswfSweep *sweep, int wanted, double patience, int max_rows)
 		return false;
 	while (!is_settled(sweep, patience))
 	{
-		if (is_out_of_cells(sweep) || sweep->found.all.n >= max_rows)
+		if (next_cell(sweep) == 0 || sweep->found.all.n >= max_rows)
 			return false;
 		step(sweep);
 	}

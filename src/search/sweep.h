@@ -48,7 +48,7 @@ extern bool hnswf_sweep_run(HnswfSweep *sweep, int wanted, double patience,
 /* From now on, drops the rows beyond the n-th nearest so far. */
 extern void hnswf_sweep_set_ceiling(HnswfSweep *sweep, int n);
 
-/* Has it been through every cell, and kept as many rows as are wanted? */
+/* Is it out of cells that could match, with as many rows kept as wanted? */
 extern bool hnswf_sweep_is_complete(HnswfSweep *sweep);
 
 /* The selectivity of the filter in the places where it has matches. */

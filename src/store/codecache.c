@@ -4,7 +4,7 @@
  *
  * A search wants few of a page's codes, so memory goes much further here than
  * in buffers.  For the same reason, a miss is several times cheaper as a read
- *of one code from a plain file than as a whole page, with its checksum and its
+ * of one code from a plain file than as a whole page, with its checksum and its
  * claim on a buffer that a links page could have used.
  */
 #include "postgres.h"

@@ -71,6 +71,8 @@ hnswf_digest_row(HnswfStore *store, uint32 cell, const uint64 *keys)
 	HnswfDigest before[HNSWF_MAX_PLANES];
 	HnswfDigest after[HNSWF_MAX_PLANES];
 
+	if (store->layout->ndigests == 0)
+		return;
 	read_digests(store, cell, before);
 	for (int plane = 0; plane < store->layout->ndigests; plane++)
 		after[plane] = before[plane] | hnswf_key_digest(keys[plane]);

@@ -16,6 +16,7 @@
  * - a code yields an estimate, and any number is a legal estimate;
  * - a list yields nodes, each of which must pass hnswf_node_exists() after it
  *   has been copied out;
+ * - digests yield cells that a sweep passes over;
  * - keys and slot states yield a set of slots, cut to the cell's capacity.
  *
  * Bad steering costs recall, and nothing else.  A row is returned only after

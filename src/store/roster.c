@@ -351,7 +351,7 @@ redigest(HnswfStore *store, uint32 cell, Buffer buffer)
 	hnswf_set_digests(store, cell, digests);
 }
 
-/* Even with no slots to free, this mends a hint that a crash left wrong. */
+/* Even with no slots to free, this mends hints that a crash left wrong. */
 void
 hnswf_free_slots(HnswfStore *store, const HnswfCellWalk *at,
 				 const HnswfSlotMask *slots)
@@ -369,8 +369,7 @@ hnswf_free_slots(HnswfStore *store, const HnswfCellWalk *at,
 		HnswfSlotMask room = free_slots(&states, at->capacity);
 
 		hnswf_set_fill(store, at->cell, at->capacity - hnswf_mask_count(&room));
-		if (!hnswf_mask_is_empty(slots))
-			redigest(store, at->cell, buffer);
+		redigest(store, at->cell, buffer);
 	}
 	UnlockReleaseBuffer(buffer);
 }

@@ -69,4 +69,19 @@ FROM generate_series(1, 10) round \gexec
 SELECT is(count(DISTINCT cells), 1::bigint, 'churn stops adding cells') FROM cell_counts WHERE round > 4;
 SELECT recall_holds('after ten rounds of churn');
 
+-- Neither copies, which rank all their cells alike, nor inner product leave much space idle.
+CREATE FUNCTION idle_share(class text, expression text) RETURNS float8 LANGUAGE plpgsql AS $$
+BEGIN
+  DROP TABLE IF EXISTS filled;
+  CREATE TABLE filled (embedding real[]);
+  EXECUTE format('CREATE INDEX filled_index ON filled USING hnswf (embedding %s)
+                  WITH (m = 4, ef_construction = 16)', class);
+  EXECUTE format('INSERT INTO filled SELECT %s FROM generate_series(1, 16000) i', expression);
+  RETURN (SELECT free_slots::float8 / (free_slots + live_rows) FROM hnswf_info('filled_index'));
+END $$;
+SET client_min_messages = warning;
+SELECT cmp_ok(idle_share(class, expression), '<', 0.35::float8, format('%s of %s', class, expression))
+FROM unnest(ARRAY['real_l2_ops', 'real_ip_ops']) class,
+     unnest(ARRAY['vec(i, 64)', 'vec(CASE WHEN i < 1000 THEN i ELSE 1 END, 64)']) expression;
+
 SELECT * FROM finish();
