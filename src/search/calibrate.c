@@ -55,6 +55,8 @@ typedef struct Ladder
 typedef struct Trial
 {
 	HnswfStore *store;
+	const HnswfSample *samples;
+	int nsamples;
 	HnswfStrategy strategy;
 	int filter; /* or HNSWF_LINKED_TRIAL() */
 	MemoryContext context;
@@ -191,8 +193,15 @@ effort_to_miss(const Ladder *ladder, double allowed)
 	return 0;
 }
 
+/* The samples are in cell order, so a subset has to be spread over them. */
+static const HnswfSample *
+one_of(const Trial *trial, int i, int n)
+{
+	return &trial->samples[i * trial->nsamples / n];
+}
+
 static void
-measure_work(Trial *trial, const HnswfSample *samples, int n, HnswfCurve *curve)
+measure_work(Trial *trial, int n, HnswfCurve *curve)
 {
 	const HnswfWork *work = &trial->store->work;
 
@@ -202,7 +211,7 @@ measure_work(Trial *trial, const HnswfSample *samples, int n, HnswfCurve *curve)
 
 	for (int i = 0; i < n; i++)
 	{
-		start_search(trial, &samples[i]);
+		start_search(trial, one_of(trial, i, n));
 		search_with(trial, curve->sample_effort);
 		curve->distances += (float) work->distances / (float) n;
 		curve->lists += (float) work->lists / (float) n;
@@ -211,8 +220,7 @@ measure_work(Trial *trial, const HnswfSample *samples, int n, HnswfCurve *curve)
 }
 
 static HnswfCurve
-measure_curve(Trial *trial, HnswfStrategy strategy, int filter,
-			  const HnswfSample *samples, int n)
+measure_curve(Trial *trial, HnswfStrategy strategy, int filter, int n)
 {
 	HnswfCurve curve = {{0}};
 	Ladder ladder = {0};
@@ -220,15 +228,15 @@ measure_curve(Trial *trial, HnswfStrategy strategy, int filter,
 	trial->strategy = strategy;
 	trial->filter = filter;
 	for (int i = 0; i < n; i++)
-		if (samples[i].answers[filter].n > 0)
-			climb(trial, &samples[i], &ladder);
+		if (one_of(trial, i, n)->answers[filter].n > 0)
+			climb(trial, one_of(trial, i, n), &ladder);
 	if (ladder.samples == 0)
 		return curve;
 
 	for (int point = 0; point < HNSWF_CURVE_POINTS; point++)
 		curve.effort[point] =
 			effort_to_miss(&ladder, hnswf_curve_misses[point]);
-	measure_work(trial, samples, Min(n, WORK_SAMPLES), &curve);
+	measure_work(trial, Min(n, WORK_SAMPLES), &curve);
 	elog(
 		DEBUG2,
 		"hnswf calibration: %s under filter %d: effort %.0f, %.0f distances, %.0f lists, %.0f cells%s",
@@ -241,14 +249,19 @@ measure_curve(Trial *trial, HnswfStrategy strategy, int filter,
 /*
  * Fewer samples where a strategy is slow and seldom chosen.  If the index does
  * not fit in memory, a filtered traversal would read a page for most of its
- * nodes, here as in a scan, so it is left out.
+ * nodes, here as in a scan, so it is left out; and a sweep with no filter reads
+ * much of the index.
  */
 static int
 samples_for(const HnswfStore *store, HnswfStrategy strategy, int filter, int n)
 {
-	if (strategy == HNSWF_SWEEP || (strategy == HNSWF_GATE && filter == 0))
+	bool cold = hnswf_cold_share(store) > MAX_COLD_SHARE;
+
+	if (strategy == HNSWF_SWEEP)
+		return cold && filter == 0 ? n / 3 : n;
+	if (strategy == HNSWF_GATE && filter == 0)
 		return n;
-	if (hnswf_cold_share(store) > MAX_COLD_SHARE)
+	if (cold)
 		return 0;
 	if (filter == 1)
 		return strategy == HNSWF_GATE ? n : n / 3;
@@ -276,9 +289,10 @@ static void
 measure_curves(HnswfStore *store, HnswfCalibration *calibration)
 {
 	int n = SAMPLES;
-	HnswfSample *samples = hnswf_draw_samples(store, &n);
 	Trial trial = {.store = store, .beam = hnswf_beam_create(store)};
 
+	trial.samples = hnswf_draw_samples(store, &n);
+	trial.nsamples = n;
 	trial.context = AllocSetContextCreate(CurrentMemoryContext, "hnswf trial",
 										  ALLOCSET_DEFAULT_SIZES);
 	for (int i = 0; i < HNSWF_CURVE_STRATEGIES; i++)
@@ -289,15 +303,15 @@ measure_curves(HnswfStore *store, HnswfCalibration *calibration)
 		if (strategy == HNSWF_LINKED)
 		{
 			for (int column = 0; column < store->meta.nlinked; column++)
-				curves[column] = measure_curve(
-					&trial, strategy, HNSWF_LINKED_TRIAL(column), samples, n);
+				curves[column] = measure_curve(&trial, strategy,
+											   HNSWF_LINKED_TRIAL(column), n);
 			continue;
 		}
 		for (int filter = 0; filter < HNSWF_CURVE_FILTERS &&
 							 calibration->rows >= MIN_MATCHES * pow(10, filter);
 			 filter++)
 			curves[filter] =
-				measure_curve(&trial, strategy, filter, samples,
+				measure_curve(&trial, strategy, filter,
 							  samples_for(store, strategy, filter, n));
 
 		if (strategy == HNSWF_ACORN || strategy == HNSWF_FUSED)

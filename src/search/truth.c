@@ -81,6 +81,15 @@ draw_sample(HnswfStore *store, pg_prng_state *random, HnswfSample *sample)
 	return true;
 }
 
+static int
+compare_samples(const void *a, const void *b)
+{
+	HnswfNode first = ((const HnswfSample *) a)->node;
+	HnswfNode second = ((const HnswfSample *) b)->node;
+
+	return (first > second) - (first < second);
+}
+
 /* The largest subgraph needs the most effort, so all samples search that. */
 static void
 agree_on_key(HnswfSample *samples, int n, int column)
@@ -184,6 +193,9 @@ hnswf_draw_samples(HnswfStore *store, int *n)
 	for (int i = 0; i < *n; i++)
 		drawn += draw_sample(store, &random, &samples[drawn]);
 	*n = drawn;
+
+	/* A build puts near cells together, so each search warms up the next. */
+	qsort(samples, drawn, sizeof(HnswfSample), compare_samples);
 	for (int column = 0; column < store->meta.nlinked; column++)
 		agree_on_key(samples, drawn, column);
 

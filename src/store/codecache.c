@@ -13,7 +13,7 @@
 #include "utils/wait_event.h"
 
 #include "store/codecache.h"
-#include "store/page.h"
+#include "store/peek.h"
 
 /* With less of the index out of shared buffers, they serve misses as well. */
 #define SPILL_ABOVE 0.3
@@ -154,6 +154,45 @@ find_way(const CacheSet *set, HnswfNode node)
 	return pg_rightmost_one_pos32(matches);
 }
 
+static inline char *
+code_in(const HnswfStore *store, const CacheSet *set, int way)
+{
+	const HnswfCodeCache *cache = store->code_cache;
+
+	return cache->codes +
+		   ((set - cache->sets) * WAYS + way) * store->layout->code_size;
+}
+
+static inline CacheSet *
+set_of(const HnswfCodeCache *cache, HnswfNode node)
+{
+	return &cache->sets[node % cache->nsets];
+}
+
+bool
+hnswf_prefetch_cached_code(const HnswfStore *store, HnswfNode node)
+{
+	const CacheSet *set = set_of(store->code_cache, node);
+	int way = find_way(set, node);
+
+	if (way < WAYS)
+		hnswf_prefetch_bytes(code_in(store, set, way),
+							 store->layout->code_size);
+	return way < WAYS;
+}
+
+const HnswfCode *
+hnswf_find_cached_code(HnswfStore *store, HnswfNode node)
+{
+	CacheSet *set = set_of(store->code_cache, node);
+	int way = find_way(set, node);
+
+	if (way == WAYS)
+		return NULL;
+	set->usage[way] += set->usage[way] < MAX_USAGE;
+	return (const HnswfCode *) code_in(store, set, way);
+}
+
 static int
 choose_victim(CacheSet *set)
 {
@@ -167,26 +206,26 @@ choose_victim(CacheSet *set)
 	}
 }
 
+static const HnswfCode *
+load_code(HnswfStore *store, HnswfNode node)
+{
+	HnswfCodeCache *cache = store->code_cache;
+	CacheSet *set = set_of(cache, node);
+	int way = choose_victim(set);
+	char *code = code_in(store, set, way);
+
+	if (cache->file != HNSWF_NO_FILE)
+		read_from_file(cache->file, node, code, store->layout->code_size);
+	else
+		read_from_index(store, node, code);
+	set->nodes[way] = node;
+	return (const HnswfCode *) code;
+}
+
 const HnswfCode *
 hnswf_cached_code(HnswfStore *store, HnswfNode node)
 {
-	HnswfCodeCache *cache = store->code_cache;
-	int size = store->layout->code_size;
-	Size number = node % cache->nsets;
-	CacheSet *set = &cache->sets[number];
-	char *codes = cache->codes + number * WAYS * size;
-	Size way = find_way(set, node);
+	const HnswfCode *code = hnswf_find_cached_code(store, node);
 
-	if (way < WAYS)
-		set->usage[way] += set->usage[way] < MAX_USAGE;
-	else
-	{
-		way = choose_victim(set);
-		set->nodes[way] = node;
-		if (cache->file != HNSWF_NO_FILE)
-			read_from_file(cache->file, node, codes + way * size, size);
-		else
-			read_from_index(store, node, codes + way * size);
-	}
-	return (const HnswfCode *) (codes + way * size);
+	return code != NULL ? code : load_code(store, node);
 }

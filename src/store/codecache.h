@@ -24,7 +24,12 @@ extern File hnswf_spill_codes(HnswfStore *store, Size memory);
 extern void hnswf_code_cache_start(HnswfStore *store, Size memory, File file);
 extern void hnswf_code_cache_end(HnswfStore *store);
 
-/* Good until the next call. */
+/* The first gives NULL on a miss.  Both are good until the second is called. */
+extern const HnswfCode *hnswf_find_cached_code(HnswfStore *store,
+											   HnswfNode node);
 extern const HnswfCode *hnswf_cached_code(HnswfStore *store, HnswfNode node);
+
+/* Returns false on a miss. */
+extern bool hnswf_prefetch_cached_code(const HnswfStore *store, HnswfNode node);
 
 #endif

@@ -23,7 +23,11 @@ hnswf_batch_prefetch(const HnswfStore *store, HnswfBatch *batch)
 			hnswf_code_place(layout, store->cells, batch->nodes[i]);
 
 		batch->places[i] = place;
-		batch->buffers[i] = hnswf_prefetch(store, place, size);
+		if (unlikely(store->code_cache != NULL) &&
+			hnswf_prefetch_cached_code(store, batch->nodes[i]))
+			batch->buffers[i] = 0;
+		else
+			batch->buffers[i] = hnswf_prefetch(store, place, size);
 	}
 }
 
@@ -57,7 +61,8 @@ hnswf_batch_score(HnswfStore *store, const HnswfQuery *query, HnswfBatch *batch)
 
 		if (likely(hnswf_buffer_holds(store, id, batch->places[i].block)))
 			codes[i] = (const void *) hnswf_buffer_bytes(id, batch->places[i]);
-		else
+		else if (store->code_cache == NULL ||
+				 !(codes[i] = hnswf_find_cached_code(store, batch->nodes[i])))
 		{
 			/* Any bytes will do to keep the place. */
 			codes[i] = (const void *) store->scratch;

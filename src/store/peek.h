@@ -72,17 +72,23 @@ hnswf_buffer_bytes(int id, HnswfPlace place)
 	return hnswf_test_garble(BufferBlocks + (Size) id * BLCKSZ) + place.offset;
 }
 
+static inline void
+hnswf_prefetch_bytes(const char *bytes, Size size)
+{
+	for (const char *line = bytes - (uintptr_t) bytes % HNSWF_CACHE_LINE;
+		 line < bytes + size; line += HNSWF_CACHE_LINE)
+		__builtin_prefetch(line);
+}
+
 /* Starts loading the bytes into the CPU's cache; returns the likely buffer. */
 static inline int
 hnswf_prefetch(const HnswfStore *store, HnswfPlace place, Size size)
 {
 	int id = *hnswf_buffer_guess(store, place.block);
-	const char *page = BufferBlocks + (Size) id * BLCKSZ;
 
 	__builtin_prefetch(GetBufferDescriptor(id));
-	for (Size at = TYPEALIGN_DOWN(HNSWF_CACHE_LINE, place.offset);
-		 at < place.offset + size; at += HNSWF_CACHE_LINE)
-		__builtin_prefetch(page + at);
+	hnswf_prefetch_bytes(BufferBlocks + (Size) id * BLCKSZ + place.offset,
+						 size);
 	return id;
 }
 
