@@ -34,8 +34,9 @@
 /* Rows in doubt for each result, beyond which the codes count as a blur. */
 #define BLUR 4
 
-/* Of the rows that fit in memory, a long sweep keeps one in so many. */
-#define RESERVE_FRACTION 32
+/* Rows for each result that make a sweep long, and of those, one to keep. */
+#define LONG_SWEEP 800
+#define RESERVE_FRACTION 4
 
 float
 hnswf_likely_margin(const HnswfPursuit *pursuit, HnswfScored scored)
@@ -340,21 +341,27 @@ run_graph(HnswfPursuit *pursuit, int wanted)
 	}
 }
 
-/* Once half its memory is used, it keeps only what a later stage may want. */
+/* A long sweep goes on to keep only the rows that a later stage may want. */
 static bool
 sweep_within_memory(HnswfPursuit *pursuit, int wanted, double patience)
 {
 	int max_rows =
 		(int) (Min(pursuit->memory, MaxAllocSize) / (4 * sizeof(HnswfScored)));
-	int reserve = max_rows / RESERVE_FRACTION;
+	int many = (int) Min(max_rows / 8, (int64) LONG_SWEEP * wanted);
+	int reserve = many / RESERVE_FRACTION;
 	HnswfSweep *sweep = pursuit->sweep;
 
-	if (hnswf_sweep_run(sweep, wanted, patience, max_rows / 2))
-		return true;
-	if (sweep->ceiling == HNSWF_FARTHEST &&
-		sweep->found.all.n >= max_rows / 2 && BLUR * wanted <= reserve &&
-		end_of_blur(pursuit, &sweep->found) == 0)
+	for (int kept = many; BLUR * wanted <= reserve && kept <= max_rows / 2;
+		 kept *= 2)
+	{
+		if (sweep->found.all.n >= kept)
+			continue;
+		if (hnswf_sweep_run(sweep, wanted, patience, kept))
+			return true;
+		if (sweep->found.all.n < kept || end_of_blur(pursuit, &sweep->found))
+			break;
 		hnswf_sweep_set_ceiling(sweep, reserve);
+	}
 	return hnswf_sweep_run(sweep, wanted, patience, max_rows);
 }
 

@@ -145,11 +145,15 @@ step(HnswfSweep *sweep)
 void
 hnswf_sweep_set_ceiling(HnswfSweep *sweep, int n)
 {
-	int wanted = sweep->found.size;
+	const HnswfQueue *all = &sweep->found.all;
+	HnswfQueue nearest;
 
-	hnswf_pool_resize(&sweep->found, n);
-	sweep->ceiling = sweep->found.bound;
-	hnswf_pool_resize(&sweep->found, wanted);
+	hnswf_queue_init(&nearest, all->n);
+	memcpy(nearest.items, all->items, sizeof(HnswfScored) * all->n);
+	nearest.n = all->n;
+	hnswf_queue_keep_smallest(&nearest, n);
+	sweep->ceiling = Min(sweep->ceiling, nearest.items[n - 1]);
+	pfree(nearest.items);
 }
 
 /* The nearest cell whose rows have yet to be scored, or 0. */

@@ -45,7 +45,7 @@ extern HnswfSweep *hnswf_sweep_create(HnswfMatcher *matcher,
 extern bool hnswf_sweep_run(HnswfSweep *sweep, int wanted, double patience,
 							int max_rows);
 
-/* From now on, drops the rows beyond the n-th nearest so far. */
+/* From now on, drops the rows beyond the n-th nearest of those it has. */
 extern void hnswf_sweep_set_ceiling(HnswfSweep *sweep, int n);
 
 /* Is it out of cells that could match, with as many rows kept as wanted? */
