@@ -21,7 +21,7 @@
 #include "search/truth.h"
 #include "store/meta.h"
 
-#define SAMPLES 320
+#define FULL_SAMPLES 320
 #define WORK_SAMPLES 24
 
 /* With fewer rows than this, exact is the cheapest strategy anyway. */
@@ -193,11 +193,19 @@ effort_to_miss(const Ladder *ladder, double allowed)
 	return 0;
 }
 
+static int
+full_samples(const Trial *trial)
+{
+	return trial->nsamples / HNSWF_SAMPLE_STRIDE;
+}
+
 /* The samples are in cell order, so a subset has to be spread over them. */
 static const HnswfSample *
 one_of(const Trial *trial, int i, int n)
 {
-	return &trial->samples[i * trial->nsamples / n];
+	if (n > full_samples(trial))
+		return &trial->samples[i];
+	return &trial->samples[i * full_samples(trial) / n * HNSWF_SAMPLE_STRIDE];
 }
 
 static void
@@ -247,18 +255,21 @@ measure_curve(Trial *trial, HnswfStrategy strategy, int filter, int n)
 }
 
 /*
- * Fewer samples where a strategy is slow and seldom chosen.  If the index does
- * not fit in memory, a filtered traversal would read a page for most of its
- * nodes, here as in a scan, so it is left out; and a sweep with no filter reads
- * much of the index.
+ * More samples leave less to allow for chance, so there are most where they are
+ * cheap, and fewest where a strategy is slow and seldom chosen.  If the index
+ * does not fit in memory, a filtered traversal would read a page for most of
+ * its nodes, here as in a scan, so it is left out.
  */
 static int
-samples_for(const HnswfStore *store, HnswfStrategy strategy, int filter, int n)
+samples_for(const Trial *trial, HnswfStrategy strategy, int filter)
 {
-	bool cold = hnswf_cold_share(store) > MAX_COLD_SHARE;
+	bool cold = hnswf_cold_share(trial->store) > MAX_COLD_SHARE;
+	int n = full_samples(trial);
 
+	if (strategy == HNSWF_SWEEP && filter == 0)
+		return cold ? n / 3 : n;
 	if (strategy == HNSWF_SWEEP)
-		return cold && filter == 0 ? n / 3 : n;
+		return cold ? n : trial->nsamples;
 	if (strategy == HNSWF_GATE && filter == 0)
 		return n;
 	if (cold)
@@ -288,11 +299,10 @@ barely_filtered(const HnswfCurve *gate, const HnswfCurve *at_a_tenth)
 static void
 measure_curves(HnswfStore *store, HnswfCalibration *calibration)
 {
-	int n = SAMPLES;
 	Trial trial = {.store = store, .beam = hnswf_beam_create(store)};
 
-	trial.samples = hnswf_draw_samples(store, &n);
-	trial.nsamples = n;
+	trial.nsamples = FULL_SAMPLES * HNSWF_SAMPLE_STRIDE;
+	trial.samples = hnswf_draw_samples(store, &trial.nsamples);
 	trial.context = AllocSetContextCreate(CurrentMemoryContext, "hnswf trial",
 										  ALLOCSET_DEFAULT_SIZES);
 	for (int i = 0; i < HNSWF_CURVE_STRATEGIES; i++)
@@ -303,8 +313,9 @@ measure_curves(HnswfStore *store, HnswfCalibration *calibration)
 		if (strategy == HNSWF_LINKED)
 		{
 			for (int column = 0; column < store->meta.nlinked; column++)
-				curves[column] = measure_curve(&trial, strategy,
-											   HNSWF_LINKED_TRIAL(column), n);
+				curves[column] =
+					measure_curve(&trial, strategy, HNSWF_LINKED_TRIAL(column),
+								  full_samples(&trial));
 			continue;
 		}
 		for (int filter = 0; filter < HNSWF_CURVE_FILTERS &&
@@ -312,7 +323,7 @@ measure_curves(HnswfStore *store, HnswfCalibration *calibration)
 			 filter++)
 			curves[filter] =
 				measure_curve(&trial, strategy, filter,
-							  samples_for(store, strategy, filter, n));
+							  samples_for(&trial, strategy, filter));
 
 		if (strategy == HNSWF_ACORN || strategy == HNSWF_FUSED)
 			curves[0] = barely_filtered(&calibration->curves[0][0], &curves[1]);

@@ -160,21 +160,45 @@ consider(const HnswfSample *sample, HnswfAnswer *answer, float estimate,
 	answer->nearest[at] = item;
 }
 
+/* Each filter passes a subset of what the one before it does. */
+static void
+estimate_passing(HnswfStore *store, const HnswfQuery *query,
+				 const CellRows *rows, int filter, float *estimates)
+{
+	Size size = store->layout->code_size;
+	const uint8 *passing = rows->passing[filter];
+	int n = rows->npassing[filter];
+	const HnswfCode *codes[HNSWF_MAX_SLOTS];
+	float packed[HNSWF_MAX_SLOTS];
+
+	for (int i = 0; i < n; i++)
+		codes[i] = (const HnswfCode *) (rows->codes + passing[i] * size);
+	if (n > 0)
+		hnswf_estimate_each(query, codes, n, packed);
+	for (int i = 0; i < n; i++)
+		estimates[passing[i]] = packed[i];
+}
+
 static void
 answer_from_cell(HnswfStore *store, HnswfSample *sample, const CellRows *rows)
 {
+	int nlinked = sample->full ? store->meta.nlinked : 0;
 	float estimates[HNSWF_MAX_SLOTS];
 
-	hnswf_estimate_run(sample->query, rows->codes, store->layout->code_size,
-					   rows->n, estimates);
+	if (sample->full)
+		hnswf_estimate_run(sample->query, rows->codes, store->layout->code_size,
+						   rows->n, estimates);
+	else
+		estimate_passing(store, sample->query, rows, 1, estimates);
 
-	for (int filter = 0; filter < HNSWF_CURVE_FILTERS; filter++)
+	for (int filter = sample->full ? 0 : 1; filter < HNSWF_CURVE_FILTERS;
+		 filter++)
 		for (int i = 0; i < rows->npassing[filter]; i++)
 			consider(sample, &sample->answers[filter],
 					 estimates[rows->passing[filter][i]],
 					 rows->nodes[rows->passing[filter][i]]);
 
-	for (int column = 0; column < store->meta.nlinked; column++)
+	for (int column = 0; column < nlinked; column++)
 		for (int i = 0; i < rows->n; i++)
 			if (rows->keys[column][i] == sample->keys[column])
 				consider(sample, &sample->answers[HNSWF_LINKED_TRIAL(column)],
@@ -196,6 +220,8 @@ hnswf_draw_samples(HnswfStore *store, int *n)
 
 	/* A build puts near cells together, so each search warms up the next. */
 	qsort(samples, drawn, sizeof(HnswfSample), compare_samples);
+	for (int i = 0; i < drawn; i += HNSWF_SAMPLE_STRIDE)
+		samples[i].full = true;
 	for (int column = 0; column < store->meta.nlinked; column++)
 		agree_on_key(samples, drawn, column);
 

@@ -24,9 +24,13 @@ typedef struct HnswfSample
 {
 	HnswfNode node;
 	HnswfQuery *query;
+	bool full; /* if not, it has answers only under the curves' filters */
 	uint64 keys[HNSWF_MAX_LINK_COLUMNS]; /* to search for */
 	HnswfAnswer answers[HNSWF_MAX_TRIALS];
 } HnswfSample;
+
+/* One sample in so many is full, starting with the first. */
+#define HNSWF_SAMPLE_STRIDE 3
 
 /* Draws up to *n samples, and answers them by a pass over all codes. */
 extern HnswfSample *hnswf_draw_samples(HnswfStore *store, int *n);
