@@ -251,12 +251,31 @@ hnswf_connect(HnswfLinker *linker)
 	return any_is_live(store, links.nodes, links.n);
 }
 
+/*
+ * A build links the upper layers' nodes first, so for them the layer below has
+ * the same members, and a second search would find the same ones.
+ */
+static bool
+reuse_neighbors(HnswfLinker *linker, int layer)
+{
+	HnswfQueue *neighbors = &linker->neighbors;
+	int n = 0;
+
+	for (int i = 0; i < neighbors->n; i++)
+		if (hnswf_is_in_layer(hnswf_scored_node(neighbors->items[i]), layer))
+			neighbors->items[n++] = neighbors->items[i];
+	neighbors->n = n;
+	linker->layer = layer;
+	return linker->copy == HNSWF_NO_NODE && n > linker->width / 2;
+}
+
 void
 hnswf_link_upper_layers(HnswfLinker *linker)
 {
 	for (int layer = 1; layer <= hnswf_node_level(linker->node); layer++)
 	{
-		hnswf_find_neighbors(linker, layer);
+		if (!reuse_neighbors(linker, layer))
+			hnswf_find_neighbors(linker, layer);
 		hnswf_connect(linker);
 	}
 }

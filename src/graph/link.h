@@ -52,7 +52,7 @@ extern void hnswf_find_linked_neighbors(HnswfLinker *linker, int column,
  */
 extern bool hnswf_connect(HnswfLinker *linker);
 
-/* Searches and connects in each of the node's layers above 0. */
+/* Follows hnswf_connect() in layer 0, and links the node's other layers. */
 extern void hnswf_link_upper_layers(HnswfLinker *linker);
 
 #endif
