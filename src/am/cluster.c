@@ -26,7 +26,8 @@
 /* The slack makes for rounder cells, and takes the first inserts. */
 #define FILL_FACTOR 0.92
 
-/* Bounds k-means, whose time for a row grows with the cells that it makes. */
+/* Bounds the first pass of k-means, which measures each row against them all.
+ */
 #define MAX_CELLS_AT_ONCE 256
 
 /* What k-means and we need for a row, besides the row. */

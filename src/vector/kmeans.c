@@ -31,11 +31,20 @@
 /* Clusters that a row chooses among while prices change. */
 #define SHORTLIST 4
 
+/* After the first pass, a row is measured against so many clusters only. */
+#define VICINITY 32
+
 typedef struct Shortlist
 {
 	int clusters[SHORTLIST];
 	float distances[SHORTLIST];
 } Shortlist;
+
+typedef struct Vicinity
+{
+	int clusters[VICINITY];
+	const HnswfCode *centroids[VICINITY];
+} Vicinity;
 
 typedef struct Member
 {
@@ -59,6 +68,7 @@ typedef struct Clustering
 	float *distances; /* from the row last measured */
 	int *sizes;
 	int *starts; /* in "members" */
+	Vicinity *vicinities;
 
 	/* For each row */
 	int *cluster_of;
@@ -106,10 +116,10 @@ seed_centroids(Clustering *state, uint32 seed)
 }
 
 static void
-measure(Clustering *state, int row)
+measure(Clustering *state, const HnswfCode *code)
 {
 	CHECK_FOR_INTERRUPTS();
-	hnswf_query_set_code_euclidean(state->query, state->codes[row]);
+	hnswf_query_set_code_euclidean(state->query, code);
 	hnswf_estimate_run(state->query, state->centroids, state->code_size,
 					   state->k, state->distances);
 }
@@ -140,25 +150,55 @@ keep_least(uint64 *least, int length, uint64 key)
 }
 
 static void
-make_shortlist(Clustering *state, int row)
+find_vicinity(Clustering *state, int cluster)
 {
+	Vicinity *vicinity = &state->vicinities[cluster];
+	uint64 least[VICINITY];
+
+	measure(state, centroid(state, cluster));
+	memset(least, 0xFF, sizeof(least));
+	for (int c = 0; c < state->k; c++)
+		keep_least(least, VICINITY, cost_key(state->distances[c], c));
+
+	for (int i = 0; i < VICINITY; i++)
+	{
+		vicinity->clusters[i] = (int) (uint32) least[i];
+		vicinity->centroids[i] = centroid(state, vicinity->clusters[i]);
+	}
+}
+
+/* Considers only the vicinity's clusters, unless that is NULL. */
+static inline void
+make_shortlist(Clustering *state, int row, const Vicinity *vicinity)
+{
+	int n = vicinity ? VICINITY : state->k;
 	uint64 least[SHORTLIST];
 	Shortlist *list = &state->shortlists[row];
 
-	measure(state, row);
+	if (vicinity)
+	{
+		hnswf_query_set_code_euclidean(state->query, state->codes[row]);
+		hnswf_estimate_each(state->query, vicinity->centroids, n,
+							state->distances);
+	}
+	else
+		measure(state, state->codes[row]);
+
 	memset(least, 0xFF, sizeof(least));
-	for (int c = 0; c < state->k; c++)
-		keep_least(least, SHORTLIST,
-				   cost_key(state->distances[c] + state->prices[c], c));
+	for (int i = 0; i < n; i++)
+	{
+		float price = state->prices[vicinity ? vicinity->clusters[i] : i];
+
+		keep_least(least, SHORTLIST, cost_key(state->distances[i] + price, i));
+	}
 
 #pragma GCC unroll 4
 	for (int i = 0; i < SHORTLIST; i++)
 	{
-		bool real = i < state->k;
+		int at = i < n ? (int) (uint32) least[i] : 0;
 
-		list->clusters[i] = real ? (int) (uint32) least[i] : 0;
-		list->distances[i] =
-			real ? state->distances[list->clusters[i]] : FLT_MAX;
+		list->clusters[i] = vicinity ? vicinity->clusters[at] : at;
+		list->distances[i] = i < n ? state->distances[at] : FLT_MAX;
 	}
 }
 
@@ -261,7 +301,7 @@ move_to_nearest_with_room(Clustering *state, int row)
 {
 	int best = -1;
 
-	measure(state, row);
+	measure(state, state->codes[row]);
 	for (int c = 0; c < state->k; c++)
 		if (state->sizes[c] < state->capacity &&
 			(best < 0 || state->distances[c] < state->distances[best]))
@@ -282,11 +322,27 @@ enforce_capacity(Clustering *state)
 									  state->members[state->starts[c] + i].row);
 }
 
+/* So that the time for a row does not rise with the number of clusters. */
+static void
+shortlist_nearby(Clustering *state)
+{
+	for (int c = 0; c < state->k; c++)
+		find_vicinity(state, c);
+	for (int row = 0; row < state->n; row++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		make_shortlist(state, row, &state->vicinities[state->cluster_of[row]]);
+	}
+}
+
 static void
 run_pass(Clustering *state, int rounds)
 {
-	for (int row = 0; row < state->n; row++)
-		make_shortlist(state, row);
+	if (rounds > 0 && state->k > 2 * VICINITY)
+		shortlist_nearby(state);
+	else
+		for (int row = 0; row < state->n; row++)
+			make_shortlist(state, row, NULL);
 	assign(state);
 	while (rounds-- > 0 && raise_prices(state))
 		assign(state);
@@ -329,6 +385,7 @@ hnswf_kmeans(const HnswfCodec *codec, const HnswfCode *const *codes, int n,
 		.distances = allocate(k, sizeof(float)),
 		.sizes = allocate(k, sizeof(int)),
 		.starts = allocate(k, sizeof(int)),
+		.vicinities = allocate(k, sizeof(Vicinity)),
 		.cluster_of = cluster_of,
 		.shortlists = allocate(n, sizeof(Shortlist)),
 		.regrets = allocate(n, sizeof(float)),
