@@ -88,7 +88,7 @@ start_search(Trial *trial, const HnswfSample *sample)
 		trial->sweep = hnswf_sweep_create(&trial->matcher, sample->query);
 	else
 		hnswf_traverse(trial->beam, sample->query, &trial->matcher, &route,
-					   hnswf_beam_descend(trial->beam, sample->query, 0));
+					   hnswf_land(trial->beam, sample->query, trial->strategy));
 	MemoryContextSwitchTo(caller);
 }
 

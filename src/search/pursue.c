@@ -164,7 +164,7 @@ start_graph(HnswfPursuit *pursuit, bool look)
 	HnswfNode landing;
 
 	pursuit->beam = hnswf_beam_create(matcher->store);
-	landing = hnswf_beam_descend(pursuit->beam, pursuit->query, 0);
+	landing = hnswf_land(pursuit->beam, pursuit->query, pursuit->strategy);
 	if (look && landing != HNSWF_NO_NODE)
 		look_around_landing(pursuit);
 	if (!is_traversal(pursuit->strategy))

@@ -246,6 +246,18 @@ hnswf_subgraph_seeds(HnswfStore *store, const HnswfQuery *query,
 	hnswf_cell_order_free(order);
 }
 
+/* A subgraph's nodes are too sparse for the last layer to get any nearer. */
+HnswfNode
+hnswf_land(HnswfBeam *beam, const HnswfQuery *query, HnswfStrategy strategy)
+{
+	HnswfNode landing = strategy == HNSWF_LINKED
+							? hnswf_beam_descend(beam, query, 1)
+							: HNSWF_NO_NODE;
+
+	return landing != HNSWF_NO_NODE ? landing
+									: hnswf_beam_descend(beam, query, 0);
+}
+
 void
 hnswf_traverse(HnswfBeam *beam, const HnswfQuery *query, HnswfMatcher *matcher,
 			   const HnswfRoute *route, HnswfNode landing)

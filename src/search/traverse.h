@@ -23,6 +23,10 @@ typedef struct HnswfRoute
 	HnswfSubgraph subgraph;
 } HnswfRoute;
 
+/* Descends as far as the strategy gains from.  HNSWF_NO_NODE if nowhere. */
+extern HnswfNode hnswf_land(HnswfBeam *beam, const HnswfQuery *query,
+							HnswfStrategy strategy);
+
 /*
  * Starts the beam, which the caller then runs.  "landing" is where the descent
  * ended.  Allocates in the current context.
