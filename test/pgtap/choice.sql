@@ -7,13 +7,14 @@ CREATE FUNCTION wide(seed bigint) RETURNS real[] LANGUAGE plpgsql IMMUTABLE AS $
 DECLARE
   v real[] := vec(seed, 30);
 BEGIN
-  FOR doubling IN 1..4 LOOP v := v || v; END LOOP;
+  FOR doubling IN 1..5 LOOP v := v || v; END LOOP;
   RETURN v;
 END $$;
 
-CREATE TABLE docs WITH (autovacuum_enabled = off) AS
-SELECT i AS id, wide(i) AS embedding, nullif(abs(hashint4(i)) % 10, 0) AS kind, i % 2000 AS rare
-FROM generate_series(1, 40000) i;
+CREATE TABLE docs (id int, embedding real[], kind int, rare int) WITH (autovacuum_enabled = off);
+ALTER TABLE docs ALTER embedding SET STORAGE plain;
+INSERT INTO docs SELECT i, wide(i), nullif(abs(hashint4(i)) % 10, 0), i % 2000
+FROM generate_series(1, 24000) i;
 CREATE INDEX ON docs USING hnswf (embedding, kind, rare) WITH (ef_construction = 32, bits = 32);
 ANALYZE docs (kind, rare);
 UPDATE queries SET query = wide(-n);
