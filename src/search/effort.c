@@ -16,12 +16,18 @@
 const double hnswf_curve_misses[HNSWF_CURVE_POINTS] = {0.3,	  0.1,	0.05,
 													   0.025, 0.01, 0.004};
 
+/* What the default target allows. */
+#define USUAL_MISS 0.05
+
 /*
  * We aim to miss only this share of what the target allows.  The rest covers
  * rows lost in reranking, the gaps between curves, and queries that are less
  * like the table's rows than those are like each other.
  */
 #define CAUTION 0.7
+
+/* Those losses fall more slowly than the target's, so a high one gets more. */
+#define STRICTNESS_EXPONENT 0.25
 
 /* Effort rises about as these powers of 1 / miss and of the index's size. */
 #define MISS_EXPONENT 1.0
@@ -125,6 +131,19 @@ effort_for_miss(const HnswfCurve *curve, double miss, bool *reached)
 	return curve->effort[last] * pow(misses[last] / miss, MISS_EXPONENT);
 }
 
+double
+hnswf_strictness(void)
+{
+	return Max(USUAL_MISS / (1 - hnswf_target_recall), 1);
+}
+
+static double
+allowed_miss(void)
+{
+	return CAUTION * (1 - hnswf_target_recall) /
+		   pow(hnswf_strictness(), STRICTNESS_EXPONENT);
+}
+
 static void
 scale_work(HnswfForecast *forecast, double scale)
 {
@@ -141,8 +160,8 @@ read_curve(const HnswfMeta *meta, const HnswfCurve *curve,
 							  curve->cells};
 	double ratio;
 
-	forecast.effort = effort_for_miss(
-		curve, CAUTION * (1 - hnswf_target_recall), &forecast.reaches_target);
+	forecast.effort =
+		effort_for_miss(curve, allowed_miss(), &forecast.reaches_target);
 	if (growth != 1)
 		forecast.effort *=
 			pow(growth, strategy == HNSWF_SWEEP ? SWEEP_GROWTH_EXPONENT

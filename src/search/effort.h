@@ -39,4 +39,8 @@ extern HnswfForecast hnswf_forecast(const HnswfMeta *meta,
 
 extern double hnswf_estimated_rows(const HnswfMeta *meta);
 
+/* How many times fewer misses the target allows than the default; at least 1.
+ */
+extern double hnswf_strictness(void);
+
 #endif

@@ -28,9 +28,6 @@
 /* Below this, a surprise is too unlikely to be worth a descent. */
 #define CHEAPER_THAN_LOOKING 40000.0
 
-/* The share of missed rows that a likely error is wide enough for. */
-#define USUAL_MISS 0.05
-
 /* Rows in doubt for each result, beyond which the codes count as a blur. */
 #define BLUR 4
 
@@ -52,9 +49,7 @@ hnswf_likely_margin(const HnswfPursuit *pursuit, HnswfScored scored)
 static float
 caution_for_target(void)
 {
-	double stricter = USUAL_MISS / (1 - hnswf_target_recall);
-
-	return stricter > 1 ? (float) sqrt(1 + log(stricter) / 2) : 1;
+	return (float) sqrt(1 + log(hnswf_strictness()) / 2);
 }
 
 /* Of the subgraphs that hold every match, the smallest is the least gated. */

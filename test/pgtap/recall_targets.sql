@@ -42,6 +42,8 @@ CREATE FUNCTION distances_at(target float8) RETURNS bigint LANGUAGE sql AS $$
   SELECT distances FROM hnswf_last_scan();
 $$;
 SELECT cmp_ok(distances_at(0.8), '<', distances_at(0.99), 'a lower target takes less work');
+SELECT cmp_ok(mean_recall('docs', 'price < 100', 1, target => 0.99), '>=', 0.99::float8,
+              'a high target holds for one row');
 SELECT cmp_ok(distances_at(0.95), '<', 4000::bigint, 'a search scores a small part of the table');
 
 SET work_mem = '64kB';
