@@ -26,8 +26,7 @@
 /* The slack makes for rounder cells, and takes the first inserts. */
 #define FILL_FACTOR 0.92
 
-/* Bounds the first pass of k-means, which measures each row against them all.
- */
+/* Bounds k-means, whose first pass measures each row against every cell. */
 #define MAX_CELLS_AT_ONCE 256
 
 /* What k-means and we need for a row, besides the row. */

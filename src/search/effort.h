@@ -39,8 +39,7 @@ extern HnswfForecast hnswf_forecast(const HnswfMeta *meta,
 
 extern double hnswf_estimated_rows(const HnswfMeta *meta);
 
-/* How many times fewer misses the target allows than the default; at least 1.
- */
+/* The default target's allowance of misses over this one's; at least 1. */
 extern double hnswf_strictness(void);
 
 #endif

@@ -24,7 +24,7 @@ typedef struct HnswfSweep
 	uint32 ncells; /* visited so far */
 	uint32 barren; /* the last so many had no match */
 	bool screened; /* whether digests have thinned out the order */
-	int64 rows;	   /* in those cells */
+	int64 rows;	   /* in the visited cells */
 	int64 matches;
 	int64 mates; /* other rows in a match's cell, summed over the matches */
 	int64 matching_mates;

@@ -13,7 +13,7 @@
 #include "utils/wait_event.h"
 
 #include "store/codecache.h"
-#include "store/peek.h"
+#include "store/codes.h"
 
 /* With less of the index out of shared buffers, they serve misses as well. */
 #define SPILL_ABOVE 0.3
@@ -55,20 +55,14 @@ sets_in(const HnswfStore *store, Size memory)
 }
 
 static void
-read_from_index(HnswfStore *store, HnswfNode node, char *code)
-{
-	hnswf_read(store, hnswf_code_place(store->layout, store->cells, node), code,
-			   store->layout->code_size);
-}
-
-static void
 spill_cell(HnswfStore *store, uint32 cell, File file, char *codes)
 {
 	Size size = store->layout->code_size;
 	int n = store->cells[cell].capacity;
 
 	for (int slot = 0; slot < n; slot++)
-		read_from_index(store, hnswf_node(cell, slot), codes + slot * size);
+		hnswf_read_code(store, hnswf_node(cell, slot),
+						(HnswfCode *) (codes + slot * size));
 
 	if (FileWrite(file, codes, n * size, (off_t) size * hnswf_node(cell, 0),
 				  WAIT_EVENT_BUFFILE_WRITE) != n * size)
@@ -217,7 +211,7 @@ load_code(HnswfStore *store, HnswfNode node)
 	if (cache->file != HNSWF_NO_FILE)
 		read_from_file(cache->file, node, code, store->layout->code_size);
 	else
-		read_from_index(store, node, code);
+		hnswf_read_code(store, node, (HnswfCode *) code);
 	set->nodes[way] = node;
 	return (const HnswfCode *) code;
 }
