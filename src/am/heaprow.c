@@ -32,7 +32,6 @@ HnswfHeapReader *
 hnswf_heap_reader_create(IndexScanDesc scan)
 {
 	HnswfHeapReader *reader = palloc0(sizeof(HnswfHeapReader));
-	Relation index = scan->indexRelation;
 
 	reader->scan = scan;
 	reader->fetch = table_index_fetch_begin(scan->heapRelation);
@@ -43,10 +42,7 @@ hnswf_heap_reader_create(IndexScanDesc scan)
 	/* Starting from the statistics spares most scans a system call. */
 	reader->nblocks = Max(scan->heapRelation->rd_rel->relpages, 0);
 
-	reader->attno = index->rd_index->indkey.values[0];
-	if (reader->attno == InvalidAttrNumber)
-		reader->expression =
-			ExecInitExpr(linitial(RelationGetIndexExpressions(index)), NULL);
+	reader->attno = scan->indexRelation->rd_index->indkey.values[0];
 	return reader;
 }
 
@@ -91,6 +87,19 @@ hnswf_check_tid(HnswfHeapReader *reader, ItemPointerData tid)
 Datum
 hnswf_heap_reader_aim(HnswfHeapReader *reader)
 {
+	/* Not sooner: this takes privileges that an unordered scan does not need.
+	 */
+	if (reader->attno == InvalidAttrNumber && reader->expression == NULL)
+	{
+		MemoryContext caller =
+			MemoryContextSwitchTo(GetMemoryChunkContext(reader));
+
+		reader->expression = ExecInitExpr(
+			linitial(RelationGetIndexExpressions(reader->scan->indexRelation)),
+			NULL);
+		MemoryContextSwitchTo(caller);
+	}
+
 	reader->query = PointerGetDatum(
 		PG_DETOAST_DATUM(reader->scan->orderByData[0].sk_argument));
 	return reader->query;
@@ -98,14 +107,17 @@ hnswf_heap_reader_aim(HnswfHeapReader *reader)
 
 /* The TID is passed by value because the fetch overwrites it. */
 bool
-hnswf_row_is_visible(HnswfHeapReader *reader, ItemPointerData tid)
+hnswf_row_is_accepted(HnswfHeapReader *reader, ItemPointerData tid,
+					  const HnswfScanControl *control)
 {
 	bool call_again = false;
 
 	hnswf_check_tid(reader, tid);
 	return table_index_fetch_tuple(reader->fetch, &tid,
 								   reader->scan->xs_snapshot, reader->slot,
-								   &call_again, NULL);
+								   &call_again, NULL) &&
+		   (control->accept_row == NULL ||
+			control->accept_row(control->arg, reader->slot));
 }
 
 bool
@@ -117,9 +129,7 @@ hnswf_row_distance(HnswfHeapReader *reader, ItemPointerData tid,
 	Datum vector;
 	bool isnull;
 
-	if (!hnswf_row_is_visible(reader, tid) ||
-		(control->accept_row &&
-		 !control->accept_row(control->arg, reader->slot)))
+	if (!hnswf_row_is_accepted(reader, tid, control))
 		return false;
 
 	caller = MemoryContextSwitchTo(reader->econtext->ecxt_per_tuple_memory);

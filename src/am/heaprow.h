@@ -28,12 +28,11 @@ extern void hnswf_check_tid(HnswfHeapReader *reader, ItemPointerData tid);
 /* Detoasts the scan's query vector, in the current context, and returns it. */
 extern Datum hnswf_heap_reader_aim(HnswfHeapReader *reader);
 
-extern bool hnswf_row_is_visible(HnswfHeapReader *reader, ItemPointerData tid);
+/* False if the row is invisible or the control rejects it. */
+extern bool hnswf_row_is_accepted(HnswfHeapReader *reader, ItemPointerData tid,
+								  const HnswfScanControl *control);
 
-/*
- * Applies the ORDER BY operator to the row's vector.  Returns false if the row
- * is invisible or the control rejects it.
- */
+/* The same, and applies the ORDER BY operator to an accepted row's vector. */
 extern bool hnswf_row_distance(HnswfHeapReader *reader, ItemPointerData tid,
 							   const HnswfScanControl *control,
 							   double *distance);

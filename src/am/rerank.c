@@ -41,6 +41,7 @@ struct HnswfReranker
 	int64 settled; /* candidates returned or rejected */
 	int64 fetches;
 	double last_returned;
+	bool past_limit; /* no more candidates are wanted */
 
 	/* Of the last candidate taken, and so of its copies. */
 	bool distance_is_known;
@@ -224,6 +225,21 @@ next_from_overflow(HnswfReranker *reranker, Pending *row)
 	return true;
 }
 
+/* The nearest candidate not yet taken, unless it is beyond the limit. */
+static const HnswfCandidate *
+next_candidate(HnswfReranker *reranker)
+{
+	const HnswfCandidate *candidate;
+
+	if (reranker->past_limit)
+		return NULL;
+	hnswf_search_require(reranker->search, reranker->settled + 1);
+	candidate = hnswf_search_peek(reranker->search);
+	reranker->past_limit =
+		candidate && candidate->lower_bound > reranker->control->limit.bound;
+	return reranker->past_limit ? NULL : candidate;
+}
+
 static bool
 next_row(HnswfReranker *reranker, Pending *row)
 {
@@ -233,8 +249,7 @@ next_row(HnswfReranker *reranker, Pending *row)
 		const Pending *nearest = nearest_pending(reranker);
 
 		CHECK_FOR_INTERRUPTS();
-		hnswf_search_require(reranker->search, reranker->settled + 1);
-		rival = hnswf_search_peek(reranker->search);
+		rival = next_candidate(reranker);
 
 		if (nearest != NULL &&
 			(rival == NULL || float8_lt(nearest->distance, rival->lower_bound)))
@@ -244,12 +259,9 @@ next_row(HnswfReranker *reranker, Pending *row)
 		}
 		else if (rival == NULL)
 		{
-			if (!hnswf_search_go_on(reranker->search))
+			if (reranker->past_limit || !hnswf_search_go_on(reranker->search))
 				return false;
 		}
-		else if (nearest == NULL &&
-				 rival->lower_bound > reranker->control->max_distance)
-			return false;
 		else if (reranker->npending * 2 * sizeof(Pending) > reranker->memory)
 			overflow(reranker);
 		else
@@ -261,17 +273,25 @@ next_row(HnswfReranker *reranker, Pending *row)
 bool
 hnswf_rerank_next(HnswfReranker *reranker, ItemPointer tid, double *distance)
 {
+	const HnswfScanControl *control = reranker->control;
 	Pending row;
 
-	do
+	while (next_row(reranker, &row))
 	{
-		if (!next_row(reranker, &row) ||
-			row.distance > reranker->control->max_distance)
-			return false;
-	} while (reranker->control->drop_late &&
-			 float8_lt(row.distance, reranker->last_returned));
-
-	*tid = row.tid;
-	*distance = reranker->last_returned = row.distance;
-	return true;
+		/* Rows at a NaN distance may be waiting behind this one. */
+		if (row.distance > control->limit.distance)
+		{
+			if (!control->limit.keep_nan)
+				return false;
+			reranker->past_limit = true;
+		}
+		else if (!control->drop_late ||
+				 !float8_lt(row.distance, reranker->last_returned))
+		{
+			*tid = row.tid;
+			*distance = reranker->last_returned = row.distance;
+			return true;
+		}
+	}
+	return false;
 }

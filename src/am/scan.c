@@ -40,7 +40,7 @@ typedef struct Pass
 	HnswfCellWalk walk;
 	bool query_is_null;
 	int nlisted;
-	int64 returned_from_list;
+	int64 taken_from_list;
 	ItemPointerData listed[HNSWF_MAX_SLOTS];
 
 	HnswfScanReport report;
@@ -59,7 +59,7 @@ typedef struct ScanState
 	Pass *pass;
 } ScanState;
 
-static const HnswfScanControl no_control = {.max_distance = NAN};
+static const HnswfScanControl no_control = {.limit = HNSWF_NO_DISTANCE_LIMIT};
 
 static HnswfScanReport last_report;
 
@@ -206,9 +206,10 @@ start_ordering(IndexScanDesc scan, ScanState *state)
 		start_ranking(state, vector);
 
 	/* NULL is within no limit. */
-	if (!isnan(state->control->max_distance))
-		pass->walk.parts &=
-			state->control->keep_nan ? ~HNSWF_WALK_CHAIN(HNSWF_CHAIN_NULL) : 0;
+	if (!isnan(state->control->limit.distance))
+		pass->walk.parts &= state->control->limit.keep_nan
+								? ~HNSWF_WALK_CHAIN(HNSWF_CHAIN_NULL)
+								: 0;
 }
 
 /* A scan that needs no columns is planned as index-only, and wants a tuple. */
@@ -313,10 +314,10 @@ next_listed(IndexScanDesc scan, ScanState *state)
 				return false;
 		scan->xs_heaptid = pass->listed[--pass->nlisted];
 		hnswf_check_tid(state->reader, scan->xs_heaptid);
-	} while (scan->xs_want_itup &&
-			 !hnswf_row_is_visible(state->reader, scan->xs_heaptid));
-
-	pass->returned_from_list++;
+		pass->taken_from_list++;
+	} while ((scan->xs_want_itup || state->control->accept_row != NULL) &&
+			 !hnswf_row_is_accepted(state->reader, scan->xs_heaptid,
+									state->control));
 	return true;
 }
 
@@ -353,7 +354,7 @@ update_report(const ScanState *state)
 	report->distances = state->store->work.distances;
 	report->lists = state->store->work.lists;
 	report->cells = state->store->work.cells;
-	report->heap_fetches = pass->returned_from_list;
+	report->heap_fetches = pass->taken_from_list;
 	if (pass->reranker != NULL)
 	{
 		report->strategy = hnswf_search_first_strategy(pass->search);
@@ -373,7 +374,7 @@ hnswf_gettuple(IndexScanDesc scan, ScanDirection direction)
 		start_pass(scan, state);
 
 	/* Keys are lossy, and may have been peeked at. */
-	scan->xs_recheck = true;
+	scan->xs_recheck = state->control->accept_row == NULL;
 	if (scan->numberOfOrderBys == 0)
 		return next_listed(scan, state);
 

@@ -5,10 +5,25 @@
 #ifndef HNSWF_SCAN_H
 #define HNSWF_SCAN_H
 
+#include <math.h>
+
 #include "access/genam.h"
 #include "executor/tuptable.h"
 
 #include "base/options.h"
+
+/* Where an ordered scan may end.  NaN stands for no limit. */
+typedef struct HnswfDistanceLimit
+{
+	double distance; /* at an accepted row that is farther */
+	double bound;	 /* as soon as the codes show that all others are farther */
+	bool keep_nan;	 /* rows at a NaN distance are due all the same */
+} HnswfDistanceLimit;
+
+#define HNSWF_NO_DISTANCE_LIMIT                                                \
+	{                                                                          \
+		NAN, NAN, false                                                        \
+	}
 
 /*
  * Without this, an ordered scan is exact.  The scan reads it when it is first
@@ -22,13 +37,12 @@ typedef struct HnswfScanControl
 	/* With "approximate": drop the rows that would come out of order. */
 	bool drop_late;
 
-	/* The scan may end once no row is this near; NaN if there is no limit. */
-	double max_distance;
+	HnswfDistanceLimit limit;
 
-	/* Rows at a NaN distance are due in spite of that limit. */
-	bool keep_nan;
-
-	/* If set, tests each visible heap row before its vector is read. */
+	/*
+	 * If set, tests each visible heap row once, before its vector is read.  It
+	 * must recheck the scan keys.
+	 */
 	bool (*accept_row)(void *arg, TupleTableSlot *slot);
 
 	/* If set, one more filter inside the search.  No lock is held. */

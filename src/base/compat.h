@@ -76,6 +76,10 @@
 
 #define hnswf_run_executor(desc) ExecutorRun(desc, ForwardScanDirection, 0)
 
+/* The last parameter of ExecutorRun_hook, if it has one after the count. */
+#define HNSWF_RUN_ONCE_PARAMETER
+#define HNSWF_RUN_ONCE_ARGUMENT
+
 /* hnswf_bitmap_next sets a negative count for a lossy page. */
 typedef TBMPrivateIterator HnswfBitmapIterator;
 #define hnswf_bitmap_begin tbm_begin_private_iterate
@@ -104,6 +108,9 @@ hnswf_bitmap_next(HnswfBitmapIterator *iterator, BlockNumber *block,
 #define hnswf_run_executor(desc)                                               \
 	ExecutorRun(desc, ForwardScanDirection, 0, true)
 
+#define HNSWF_RUN_ONCE_PARAMETER , bool once
+#define HNSWF_RUN_ONCE_ARGUMENT , once
+
 typedef TBMIterator HnswfBitmapIterator;
 #define hnswf_bitmap_begin tbm_begin_iterate
 #define hnswf_bitmap_end tbm_end_iterate
@@ -121,6 +128,21 @@ hnswf_bitmap_next(HnswfBitmapIterator *iterator, BlockNumber *block,
 	memcpy(offsets, page->offsets, Max(*count, 0) * sizeof(OffsetNumber));
 	return true;
 }
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define hnswf_can_begin_subtransaction() true
+#else
+#define hnswf_can_begin_subtransaction() (!IsInParallelMode())
+#endif
+
+/* Settings */
+
+#include "utils/guc.h"
+
+/* Minor versions before November 2024 lack it. */
+#ifndef GUC_ALLOW_IN_PARALLEL
+#define GUC_ALLOW_IN_PARALLEL 0
 #endif
 
 /* Scans */

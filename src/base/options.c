@@ -10,6 +10,7 @@
 #include "utils/rel.h"
 #include "utils/varlena.h"
 
+#include "base/compat.h"
 #include "base/options.h"
 #include "base/testhook.h"
 
@@ -40,6 +41,12 @@ static const struct config_enum_entry expansions[] = {
 
 static const HnswfOptions defaults = {.m = 16, .ef_construction = 64};
 
+/*
+ * The library may be loaded in parallel mode, by a function's first query.
+ * Without this flag, the values that the session had set would then be lost.
+ */
+#define SETTING_FLAGS GUC_ALLOW_IN_PARALLEL
+
 static relopt_kind option_kind;
 
 static void
@@ -48,29 +55,32 @@ define_settings(void)
 	DefineCustomRealVariable(
 		"hnswf.target_recall", "Sets the mean recall that searches aim at.",
 		"1 makes every search exact.", &hnswf_target_recall, 0.95, 0.01, 1.0,
-		PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+		PGC_USERSET, SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomIntVariable(
 		"hnswf.ef_search", "Sets the beam width of graph traversals.",
 		"0 derives it from hnswf.target_recall.", &hnswf_ef_search, 0, 0,
-		100000, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+		100000, PGC_USERSET, SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomEnumVariable("hnswf.strategy", "Forces a search strategy.",
 							 NULL, &hnswf_strategy, HNSWF_AUTO, strategies,
-							 PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
-	DefineCustomBoolVariable(
-		"hnswf.enable_sweep", "Lets searches choose the sweep strategy.", NULL,
-		&hnswf_enable_sweep, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+							 PGC_USERSET, SETTING_FLAGS | GUC_EXPLAIN, NULL,
+							 NULL, NULL);
+	DefineCustomBoolVariable("hnswf.enable_sweep",
+							 "Lets searches choose the sweep strategy.", NULL,
+							 &hnswf_enable_sweep, true, PGC_USERSET,
+							 SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomEnumVariable(
 		"hnswf.acorn_expansion", "Sets when ACORN crosses failing neighbors.",
 		NULL, &hnswf_acorn_expansion, HNSWF_ACORN_LAZY, expansions, PGC_USERSET,
-		GUC_EXPLAIN, NULL, NULL, NULL);
+		SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomBoolVariable(
 		"hnswf.approximate_cursors", "Lets scans without a LIMIT approximate.",
 		"They stay sorted by dropping the rows that they find late.",
-		&hnswf_approximate_cursors, false, PGC_USERSET, GUC_EXPLAIN, NULL, NULL,
-		NULL);
-	DefineCustomBoolVariable(
-		"hnswf.unpinned_reads", "Lets searches steer by unpinned buffers.",
-		NULL, &hnswf_unpinned_reads, true, PGC_USERSET, 0, NULL, NULL, NULL);
+		&hnswf_approximate_cursors, false, PGC_USERSET,
+		SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomBoolVariable("hnswf.unpinned_reads",
+							 "Lets searches steer by unpinned buffers.", NULL,
+							 &hnswf_unpinned_reads, true, PGC_USERSET,
+							 SETTING_FLAGS, NULL, NULL, NULL);
 	hnswf_define_test_settings();
 	MarkGUCPrefixReserved("hnswf");
 }

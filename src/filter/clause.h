@@ -12,6 +12,7 @@ typedef struct HnswfClause
 	const HnswfKeyColumn *column;
 	HnswfOperator op;
 	Oid operand;	  /* the comparands' declared type */
+	bool be_exact;	  /* read more planes, if that makes the test exact */
 	bool all;		  /* must it hold for all of them, or for any? */
 	HnswfTerm path;	  /* the part of a jsonb value that is tested */
 	Jsonb *variables; /* of a jsonpath, or NULL */

@@ -74,6 +74,14 @@ hnswf_column_can_test(const HnswfKeyColumn *column, HnswfOperator op,
 	return false;
 }
 
+bool
+hnswf_column_may_decide(const HnswfKeyColumn *column, HnswfOperator op)
+{
+	return op == HNSWF_OP_IS_NULL || op == HNSWF_OP_IS_NOT_NULL ||
+		   (column->kind == HNSWF_COLUMN_SCALAR &&
+			column->scalar.kind != HNSWF_SCALAR_HASHED);
+}
+
 static void
 encode_scalar(const HnswfKeyColumn *column, Datum value, bool isnull,
 			  uint64 *keys)

@@ -76,6 +76,10 @@ extern HnswfKeyColumn hnswf_key_column(Oid type, Oid collation);
 extern bool hnswf_column_can_test(const HnswfKeyColumn *column,
 								  HnswfOperator op, Oid operand);
 
+/* Given that they can test it, might they pass nothing but the matches? */
+extern bool hnswf_column_may_decide(const HnswfKeyColumn *column,
+									HnswfOperator op);
+
 /* Writes the key of each of the column's planes. */
 extern void hnswf_column_encode(const HnswfKeyColumn *column, Datum value,
 								bool isnull, uint64 *keys);

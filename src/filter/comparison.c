@@ -43,19 +43,45 @@ compile_ranges(const HnswfClause *clause, const Datum *values, int count)
 {
 	uint64 max_key = hnswf_max_key(clause->column->width);
 	HnswfKeyRange *ranges = palloc(count * sizeof(HnswfKeyRange));
+	bool exact = true;
 
 	for (int i = 0; i < count; i++)
 	{
-		ranges[i] = possible_keys(clause->op, comparand_span(clause, values[i]),
-								  max_key);
+		HnswfKeySpan span = comparand_span(clause, values[i]);
+
+		exact &= span.exact;
+		ranges[i] = possible_keys(clause->op, span, max_key);
 		if (clause->all)
 		{
 			ranges[0].low = Max(ranges[0].low, ranges[i].low);
 			ranges[0].high = Min(ranges[0].high, ranges[i].high);
 		}
 	}
-	return hnswf_test_keys(clause->column,
-						   hnswf_set_of(ranges, clause->all ? 1 : count));
+	return hnswf_test_exact_if(
+		hnswf_test_keys(clause->column,
+						hnswf_set_of(ranges, clause->all ? 1 : count)),
+		exact);
+}
+
+/* Adds to a test of hashes one of the values themselves, if they all fit. */
+static HnswfFilter *
+confirm_hashes(const HnswfClause *clause, HnswfFilter *hashes,
+			   const Datum *values, int count)
+{
+	HnswfSpellingSet *spellings = hnswf_spellings_create(count);
+
+	for (int i = 0; i < count; i++)
+	{
+		HnswfSpelling spelling =
+			hnswf_scalar_spelling(values[i], clause->operand);
+
+		if (hnswf_same_spelling(spelling, HNSWF_NO_SPELLING))
+			return hashes;
+		hnswf_spellings_add(spellings, spelling);
+	}
+	return hnswf_test_exact_if(
+		hnswf_test_both(hashes, hnswf_test_spelling(clause->column, spellings)),
+		!clause->all || count == 1);
 }
 
 /* Only a comparand that the planes can identify rules any row out. */
@@ -94,15 +120,21 @@ compile_not_in(const HnswfClause *clause, const Datum *values, int count)
 
 	others = hnswf_set_complement(hnswf_set_of(ranges, nranges),
 								  hnswf_max_key(column->width));
-	if (spellings == NULL || nranges == 1)
-		return hnswf_test_keys(column, others);
-	return hnswf_test_other_spelling(column, spellings, others);
+	return hnswf_test_exact_if(
+		spellings == NULL || nranges == 1
+			? hnswf_test_keys(column, others)
+			: hnswf_test_other_spelling(column, spellings, others),
+		nranges == count + 1);
 }
 
 HnswfFilter *
 hnswf_compile_comparison(const HnswfClause *clause, const Datum *values,
 						 int count)
 {
+	if (clause->op == HNSWF_OP_EQUAL && clause->be_exact &&
+		hnswf_scalar_is_spelled(&clause->column->scalar))
+		return confirm_hashes(clause, compile_ranges(clause, values, count),
+							  values, count);
 	if (clause->op != HNSWF_OP_NOT_EQUAL)
 		return compile_ranges(clause, values, count);
 	if (clause->all || count == 1)

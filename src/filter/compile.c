@@ -25,9 +25,22 @@ typedef struct Paths
 typedef struct Cursor
 {
 	const HnswfKeySchema *schema;
+	bool be_exact;
 	const HnswfStep *step;
 	const NullableDatum *value;
 } Cursor;
+
+static HnswfFilter *
+compile_truth(bool value)
+{
+	return hnswf_test_exact_if(hnswf_test_constant(value), true);
+}
+
+static HnswfFilter *
+compile_null_test(const HnswfKeyColumn *column, bool isnull)
+{
+	return hnswf_test_exact_if(hnswf_test_null(column, isnull), true);
+}
 
 static HnswfFilter *
 compile_values(const HnswfClause *clause, const Datum *values, int count)
@@ -71,7 +84,7 @@ compile_clause(HnswfClause *clause, HnswfQuantifier quantifier,
 
 	/* ALL over nothing is true, even of NULL. */
 	if (count == 0)
-		return hnswf_test_constant(clause->all);
+		return compile_truth(clause->all);
 	return compile_values(clause, values, count);
 }
 
@@ -129,13 +142,14 @@ static HnswfFilter *
 compile_test(Cursor *cursor, const HnswfStep *step)
 {
 	HnswfClause clause = {hnswf_schema_column(cursor->schema, step->attno),
-						  step->op, step->operand};
+						  step->op, step->operand, cursor->be_exact};
 	Paths paths = {1, false, {HNSWF_ROOT_TERM}};
 	NullableDatum comparand = {0};
 	List *tests = NIL;
 
-	if (step->op == HNSWF_OP_IS_NULL)
-		return hnswf_test_null(clause.column, true);
+	if (step->op == HNSWF_OP_IS_NULL ||
+		(step->op == HNSWF_OP_IS_NOT_NULL && step->count == 0))
+		return compile_null_test(clause.column, step->op == HNSWF_OP_IS_NULL);
 
 	for (int i = 0; i < step->count; i++)
 		take_step(&paths, cursor->step++->kind, *cursor->value++);
@@ -177,7 +191,7 @@ compile_condition(Cursor *cursor)
 	{
 		NullableDatum truth = *cursor->value++;
 
-		return hnswf_test_constant(!truth.isnull && DatumGetBool(truth.value));
+		return compile_truth(!truth.isnull && DatumGetBool(truth.value));
 	}
 
 	for (int i = 0; i < step->count; i++)
@@ -187,47 +201,79 @@ compile_condition(Cursor *cursor)
 }
 
 static HnswfFilter *
-compile_derived(const HnswfKeySchema *schema, const HnswfCondition *condition)
+compile_derived(const HnswfKeySchema *schema, const HnswfCondition *condition,
+				bool be_exact)
 {
-	Cursor cursor = {schema, condition->steps,
+	Cursor cursor = {schema, be_exact, condition->steps,
 					 hnswf_condition_values(condition)};
 
 	return compile_condition(&cursor);
 }
 
 static HnswfFilter *
-compile_key(const HnswfKeySchema *schema, const ScanKeyData *key)
+compile_key(const HnswfKeySchema *schema, const ScanKeyData *key, bool be_exact)
 {
 	HnswfClause clause = {hnswf_schema_column(schema, key->sk_attno),
-						  key->sk_strategy, key->sk_subtype};
+						  key->sk_strategy, key->sk_subtype, be_exact};
 	NullableDatum comparand = {key->sk_argument, key->sk_flags & SK_ISNULL};
 
 	if (key->sk_flags & (SK_SEARCHNULL | SK_SEARCHNOTNULL))
-		return hnswf_test_null(clause.column, key->sk_flags & SK_SEARCHNULL);
+		return compile_null_test(clause.column, key->sk_flags & SK_SEARCHNULL);
 	if (clause.op != HNSWF_OP_CONDITION)
 		return compile_clause(
 			&clause, key->sk_flags & SK_SEARCHARRAY ? HNSWF_ANY : HNSWF_ONE,
 			comparand);
 
-	/* Only a query that names the operator itself gives it these. */
+	/* Its values could not be computed, or the query named the operator. */
 	if (key->sk_flags & (SK_ISNULL | SK_SEARCHARRAY))
 		return hnswf_test_constant(true);
-	return compile_derived(schema,
-						   (HnswfCondition *) DatumGetPointer(comparand.value));
+	return compile_derived(
+		schema, (HnswfCondition *) DatumGetPointer(comparand.value), be_exact);
+}
+
+/* The conjunction of the keys that have just these row security flags. */
+static HnswfFilter *
+compile_keys(const HnswfKeySchema *schema, const ScanKeyData *keys, int nkeys,
+			 int flags, bool be_exact)
+{
+	List *tests = NIL;
+
+	for (int i = 0; i < nkeys; i++)
+		if (keys[i].sk_attno >= HNSWF_FIRST_FILTER_ATTNO &&
+			(keys[i].sk_flags & (HNSWF_SK_POLICY | HNSWF_SK_RESTRICTED)) ==
+				flags)
+			tests = lappend(tests, compile_key(schema, &keys[i], be_exact));
+	return hnswf_test_combine(HNSWF_TEST_AND, tests);
+}
+
+static HnswfFilter *
+add_row_security(HnswfFilter *filter, const HnswfKeySchema *schema,
+				 const ScanKeyData *keys, int nkeys, bool any_restricted)
+{
+	HnswfFilter *policy =
+		compile_keys(schema, keys, nkeys, HNSWF_SK_POLICY, any_restricted);
+	List *tests = list_make2(policy, filter);
+
+	if (any_restricted && policy->exact)
+		tests = lappend(tests,
+						hnswf_test_restricted(compile_keys(
+							schema, keys, nkeys, HNSWF_SK_RESTRICTED, false)));
+	return hnswf_test_combine(HNSWF_TEST_AND, tests);
 }
 
 HnswfFilter *
 hnswf_filter_compile(const HnswfKeySchema *schema, const ScanKeyData *keys,
 					 int nkeys)
 {
-	List *tests = NIL;
-	HnswfFilter *filter;
+	HnswfFilter *filter = compile_keys(schema, keys, nkeys, 0, false);
+	int flags = 0;
 
 	for (int i = 0; i < nkeys; i++)
-		if (keys[i].sk_attno >= HNSWF_FIRST_FILTER_ATTNO)
-			tests = lappend(tests, compile_key(schema, &keys[i]));
+		flags |= keys[i].sk_flags;
+	if (flags & (HNSWF_SK_POLICY | HNSWF_SK_RESTRICTED))
+		filter = add_row_security(filter, schema, keys, nkeys,
+								  flags & HNSWF_SK_RESTRICTED);
 
-	filter = hnswf_test_combine(HNSWF_TEST_AND, tests);
 	if (hnswf_test_is_constant(filter, true))
 		return NULL;
 	hnswf_test_prepare(filter);

@@ -22,6 +22,21 @@ typedef struct HnswfFilter HnswfFilter;
  */
 typedef const void *(*HnswfPlaneReader)(void *arg, int plane);
 
+/*
+ * Flags of a scan key under row security.
+ *
+ * A restricted key stands for a condition that is not leakproof.  Nothing that
+ * a user can count may depend on whether hidden rows meet it.  So it is tested
+ * only if the policy keys, which must be the whole policy, turn out to pass
+ * nothing but visible rows; it is tested after them; and it has no say in
+ * estimates, digests or subgraphs.
+ */
+#define HNSWF_SK_POLICY 0x00010000
+#define HNSWF_SK_RESTRICTED 0x00020000
+
+/* An error in computing the key must be caught, and makes it pass all rows. */
+#define HNSWF_SK_MAY_FAIL 0x00040000
+
 /* Allocates in the current context.  NULL if every row passes. */
 extern HnswfFilter *hnswf_filter_compile(const HnswfKeySchema *schema,
 										 const ScanKeyData *keys, int nkeys);

@@ -16,7 +16,7 @@ hnswf_test_prepare(HnswfFilter *test)
 
 	foreach(cell, test->children)
 		hnswf_test_prepare(lfirst(cell));
-	if (test->column == NULL || test->kind == HNSWF_TEST_OTHER_SPELLING)
+	if (test->column == NULL || test->spellings != NULL)
 		return;
 	if (test->keys.count > MAX_PROBES)
 	{
@@ -104,25 +104,47 @@ remove_passing(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 		failing->words[i] &= ~passing.words[i];
 }
 
+/* Leaves in the mask the slots that have one of the test's spellings. */
+static pg_noinline void
+match_spelling(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
+			   HnswfSlotMask *mask)
+{
+	uint64 heads[HNSWF_MAX_SLOTS];
+	const uint64 *plane = read(arg, test->plane);
+
+	/* The next read may overwrite this one.  Copy no more than is needed. */
+	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
+	{
+		uint64 word = mask->words[i];
+		int first = 64 * i;
+
+		if (!hnswf_spellings_are_few(word))
+			memcpy(heads + first, plane + first, 64 * sizeof(uint64));
+		else
+			for (; word != 0; word &= word - 1)
+				heads[first + pg_rightmost_one_pos64(word)] =
+					plane[first + pg_rightmost_one_pos64(word)];
+	}
+
+	plane = read(arg, test->plane + 1);
+	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
+		mask->words[i] = hnswf_spellings_among(test->spellings, heads + 64 * i,
+											   plane + 64 * i, mask->words[i]);
+}
+
 static pg_noinline void
 match_other_spelling(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 					 HnswfSlotMask *mask)
 {
 	const HnswfFilter *hashes = linitial(test->children);
-	HnswfSlotMask doubtful = *mask;
-	uint64 heads[HNSWF_MAX_SLOTS];
-	const uint64 *tails;
+	HnswfSlotMask excluded = *mask;
 
 	if (hashes->lookup == NULL)
-		remove_passing(hashes, read, arg, &doubtful);
-	if (hnswf_mask_is_empty(&doubtful))
+		remove_passing(hashes, read, arg, &excluded);
+	if (hnswf_mask_is_empty(&excluded))
 		return;
-
-	memcpy(heads, read(arg, test->plane), sizeof(heads));
-	tails = read(arg, test->plane + 1);
-	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
-		mask->words[i] &= ~hnswf_spellings_among(
-			test->spellings, heads + 64 * i, tails + 64 * i, doubtful.words[i]);
+	match_spelling(test, read, arg, &excluded);
+	hnswf_mask_subtract(mask, &excluded);
 }
 
 static pg_noinline void
@@ -162,10 +184,12 @@ hnswf_filter_match(const HnswfFilter *filter, HnswfPlaneReader read, void *arg,
 {
 	if (filter == NULL)
 		return;
-	if (filter->kind == HNSWF_TEST_AND)
+	if (filter->kind == HNSWF_TEST_AND || filter->kind == HNSWF_TEST_RESTRICTED)
 		match_and(filter, read, arg, mask);
 	else if (filter->kind == HNSWF_TEST_OR)
 		match_or(filter, read, arg, mask);
+	else if (filter->kind == HNSWF_TEST_SPELLING)
+		match_spelling(filter, read, arg, mask);
 	else if (filter->kind == HNSWF_TEST_OTHER_SPELLING)
 		match_other_spelling(filter, read, arg, mask);
 	else
@@ -173,16 +197,14 @@ hnswf_filter_match(const HnswfFilter *filter, HnswfPlaneReader read, void *arg,
 }
 
 static pg_noinline bool
-spelling_passes(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
-				int slot)
+has_spelling(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
+			 int slot)
 {
 	HnswfSpelling spelling;
 
-	if (hnswf_filter_passes(linitial(test->children), read, arg, slot))
-		return true;
 	for (int i = 0; i < HNSWF_SPELLING_PLANES; i++)
 		spelling.words[i] = ((const uint64 *) read(arg, test->plane + i))[slot];
-	return !hnswf_spellings_contain(test->spellings, spelling);
+	return hnswf_spellings_contain(test->spellings, spelling);
 }
 
 bool
@@ -195,7 +217,11 @@ hnswf_filter_passes(const HnswfFilter *filter, HnswfPlaneReader read, void *arg,
 	if (filter == NULL)
 		return true;
 	if (filter->kind == HNSWF_TEST_OTHER_SPELLING)
-		return spelling_passes(filter, read, arg, slot);
+		return hnswf_filter_passes(linitial(filter->children), read, arg,
+								   slot) ||
+			   !has_spelling(filter, read, arg, slot);
+	if (filter->kind == HNSWF_TEST_SPELLING)
+		return has_spelling(filter, read, arg, slot);
 	if (filter->column != NULL)
 		return key_passes(filter, read(arg, filter->plane), slot);
 

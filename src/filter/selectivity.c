@@ -165,10 +165,16 @@ leaf_selectivity(const HnswfFilter *test, Relation index)
 static int
 least_selectivity_first(const ListCell *a, const ListCell *b)
 {
-	double left = ((const HnswfFilter *) lfirst(a))->selectivity;
-	double right = ((const HnswfFilter *) lfirst(b))->selectivity;
+	const HnswfFilter *left = lfirst(a);
+	const HnswfFilter *right = lfirst(b);
 
-	return (left > right) - (left < right);
+	/* Whatever the estimates, a restricted test must follow the policy. */
+	if (left->kind == HNSWF_TEST_RESTRICTED ||
+		right->kind == HNSWF_TEST_RESTRICTED)
+		return (left->kind == HNSWF_TEST_RESTRICTED) -
+			   (right->kind == HNSWF_TEST_RESTRICTED);
+	return (left->selectivity > right->selectivity) -
+		   (left->selectivity < right->selectivity);
 }
 
 static int
@@ -201,7 +207,11 @@ hnswf_filter_selectivity(HnswfFilter *filter, Relation index)
 {
 	if (filter == NULL)
 		return 1;
-	if (filter->column == NULL || filter->kind == HNSWF_TEST_OTHER_SPELLING)
+
+	/* The statistics describe hidden rows too. */
+	if (filter->kind == HNSWF_TEST_RESTRICTED)
+		filter->selectivity = 1;
+	else if (filter->column == NULL || filter->spellings != NULL)
 		filter->selectivity = branch_selectivity(filter, index);
 	else
 		filter->selectivity = leaf_selectivity(filter, index);

@@ -7,8 +7,6 @@
  */
 #include "postgres.h"
 
-#include "port/pg_bitutils.h"
-
 #include "filter/spellings.h"
 
 /* No row has this spelling. */
@@ -77,7 +75,7 @@ hnswf_spellings_among(const HnswfSpellingSet *set, const uint64 *heads,
 	uint64 found = 0;
 
 	/* One probe for each, with no branch to mispredict. */
-	if (pg_popcount64(wanted) > 16)
+	if (!hnswf_spellings_are_few(wanted))
 	{
 #pragma GCC unroll 8
 		for (int i = 63; i >= 0; i--)

@@ -34,7 +34,8 @@ make_word_test(HnswfTestKind kind, const HnswfKeyColumn *column, int word,
 HnswfFilter *
 hnswf_test_constant(bool value)
 {
-	return make_test(value ? HNSWF_TEST_AND : HNSWF_TEST_OR);
+	return hnswf_test_exact_if(
+		make_test(value ? HNSWF_TEST_AND : HNSWF_TEST_OR), !value);
 }
 
 HnswfFilter *
@@ -104,6 +105,28 @@ hnswf_test_subset(const HnswfKeyColumn *column, const HnswfSignature *signature)
 }
 
 HnswfFilter *
+hnswf_test_restricted(HnswfFilter *child)
+{
+	HnswfFilter *test;
+
+	if (hnswf_test_is_constant(child, true) ||
+		hnswf_test_is_constant(child, false))
+		return child;
+	test = make_test(HNSWF_TEST_RESTRICTED);
+	test->children = list_make1(child);
+	return test;
+}
+
+HnswfFilter *
+hnswf_test_spelling(const HnswfKeyColumn *column, HnswfSpellingSet *spellings)
+{
+	HnswfFilter *test = make_word_test(HNSWF_TEST_SPELLING, column, 0, 0);
+
+	test->spellings = spellings;
+	return test;
+}
+
+HnswfFilter *
 hnswf_test_other_spelling(const HnswfKeyColumn *column,
 						  HnswfSpellingSet *spellings, HnswfKeySet other_hashes)
 {
@@ -165,10 +188,14 @@ add_child(HnswfFilter *parent, HnswfFilter *child)
 	}
 	parent->children = lappend(parent->children, child);
 
-	/* Leaving a test out of an AND, or giving an OR up, only passes more. */
+	/*
+	 * Leaving a test out of an AND, or giving an OR up, only passes more.  It
+	 * is the last that goes, so no restricted test outlives its policy.
+	 */
 	if (list_length(parent->children) <= HNSWF_MAX_ALTERNATIVES)
 		return true;
 	parent->children = list_delete_last(parent->children);
+	parent->exact = false;
 	return parent->kind == HNSWF_TEST_AND;
 }
 
@@ -180,12 +207,17 @@ hnswf_test_combine(HnswfTestKind kind, List *tests)
 
 	if (list_length(tests) == 1)
 		return linitial(tests);
-	parent = make_test(kind);
+	parent = hnswf_test_exact_if(make_test(kind), true);
 	foreach(cell, tests)
+	{
+		parent->exact &= ((HnswfFilter *) lfirst(cell))->exact;
 		if (!add_child(parent, lfirst(cell)))
-			return hnswf_test_constant(kind == HNSWF_TEST_OR);
+			return hnswf_test_exact_if(
+				hnswf_test_constant(kind == HNSWF_TEST_OR),
+				kind == HNSWF_TEST_AND || parent->exact);
+	}
 	if (list_length(parent->children) == 1)
-		return linitial(parent->children);
+		return hnswf_test_exact_if(linitial(parent->children), parent->exact);
 	return parent;
 }
 

@@ -30,12 +30,15 @@ typedef enum HnswfTestKind
 	HNSWF_TEST_KEYS,
 	HNSWF_TEST_BITS_SET,
 	HNSWF_TEST_BITS_CLEAR,
-	HNSWF_TEST_OTHER_SPELLING
+	HNSWF_TEST_SPELLING,
+	HNSWF_TEST_OTHER_SPELLING,
+	HNSWF_TEST_RESTRICTED /* its one child, tested last; see filter.h */
 } HnswfTestKind;
 
 struct HnswfFilter
 {
 	HnswfTestKind kind;
+	bool exact; /* known to pass only rows that meet its condition */
 	int plane;
 	int width;
 	uint64 bits;	  /* BITS_SET and BITS_CLEAR */
@@ -48,8 +51,8 @@ struct HnswfFilter
 	HnswfKeyLookup *lookup;
 
 	/*
-	 * OTHER_SPELLING passes all but these.  Its one child passes the rows whose
-	 * hash alone shows them to be none of these.
+	 * SPELLING passes these.  OTHER_SPELLING passes all but these, and its one
+	 * child passes the rows whose hash alone shows them to be none of these.
 	 */
 	HnswfSpellingSet *spellings;
 
@@ -70,9 +73,19 @@ extern HnswfFilter *hnswf_test_superset(const HnswfKeyColumn *column,
 										const HnswfSignature *signature);
 extern HnswfFilter *hnswf_test_subset(const HnswfKeyColumn *column,
 									  const HnswfSignature *signature);
+extern HnswfFilter *hnswf_test_restricted(HnswfFilter *child);
+extern HnswfFilter *hnswf_test_spelling(const HnswfKeyColumn *column,
+										HnswfSpellingSet *spellings);
 extern HnswfFilter *hnswf_test_other_spelling(const HnswfKeyColumn *column,
 											  HnswfSpellingSet *spellings,
 											  HnswfKeySet other_hashes);
+
+static inline HnswfFilter *
+hnswf_test_exact_if(HnswfFilter *test, bool exact)
+{
+	test->exact = exact;
+	return test;
+}
 
 static inline HnswfFilter *
 hnswf_test_both(HnswfFilter *a, HnswfFilter *b)

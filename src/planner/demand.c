@@ -155,7 +155,8 @@ hnswf_is_open_ended(PlannerInfo *root)
 {
 	Query *query = root->parse;
 
-	return !has_limit(query) && keeps_rows(query) && !query->hasWindowFuncs;
+	return root->parent_root == NULL && query->commandType == CMD_SELECT &&
+		   !has_limit(query) && keeps_rows(query) && !query->hasWindowFuncs;
 }
 
 static int64

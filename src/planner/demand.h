@@ -29,7 +29,10 @@ extern bool hnswf_limit_takes_permit(PlannerInfo *root);
 /* The same, if the LIMIT is also applied below the level's one window. */
 extern bool hnswf_window_takes_permit(PlannerInfo *root);
 
-/* Does hnswf.approximate_cursors apply to this level? */
+/*
+ * Does hnswf.approximate_cursors apply to this level?  Only to a statement's
+ * own result: a row that a subquery omits can change the other rows' fate.
+ */
 extern bool hnswf_is_open_ended(PlannerInfo *root);
 
 /* Estimates of a level that has a LIMIT. */

@@ -57,9 +57,10 @@ add_step(Deriver *deriver, HnswfStepKind kind)
 }
 
 static bool
-add_value(Deriver *deriver, Expr *value, bool estimated)
+add_value(Deriver *deriver, Expr *value)
 {
-	value = hnswf_early_value(deriver->root, value, deriver->reach, estimated);
+	value = hnswf_early_value(deriver->root, value, deriver->reach,
+							  &deriver->out.may_fail);
 	deriver->out.values = lappend(deriver->out.values, value);
 	return value != NULL;
 }
@@ -79,6 +80,9 @@ add_test(Deriver *deriver, const HnswfOperand *operand, HnswfOperator op,
 	/* The rest of the document may have any terms. */
 	if (op == HNSWF_OP_CONTAINED && operand->kinds != NIL)
 		return NULL;
+
+	deriver->out.exact &=
+		operand->kinds == NIL && hnswf_column_may_decide(&operand->column, op);
 	test = add_step(deriver, HNSWF_STEP_TEST);
 	test->attno = operand->column.attno;
 	test->op = op;
@@ -87,7 +91,7 @@ add_test(Deriver *deriver, const HnswfOperand *operand, HnswfOperator op,
 	forboth(kind, operand->kinds, subscript, operand->subscripts)
 	{
 		add_step(deriver, lfirst_int(kind));
-		if (!add_value(deriver, lfirst(subscript), false))
+		if (!add_value(deriver, lfirst(subscript)))
 			return NULL;
 	}
 	return test;
@@ -133,7 +137,7 @@ derive_comparison(Deriver *deriver, Node *left, Oid opno, Oid collation,
 	if (test == NULL)
 		return false;
 	test->quantifier = quantifier;
-	return add_value(deriver, right, true);
+	return add_value(deriver, right);
 }
 
 static bool
@@ -169,7 +173,7 @@ derive_list(Deriver *deriver, ScalarArrayOpExpr *clause)
 							 get_commutator(clause->opno), clause->inputcollid,
 							 &type) == HNSWF_OP_EQUAL &&
 		   add_test(deriver, &operand, HNSWF_OP_HAS_ELEMENT, type) &&
-		   add_value(deriver, linitial(args), true);
+		   add_value(deriver, linitial(args));
 }
 
 static bool
@@ -188,9 +192,8 @@ derive_function(Deriver *deriver, FuncExpr *call)
 		return false;
 
 	test->has_variables = list_length(call->args) > 2;
-	return add_value(deriver, lsecond(call->args), false) &&
-		   (!test->has_variables ||
-			add_value(deriver, lthird(call->args), false));
+	return add_value(deriver, lsecond(call->args)) &&
+		   (!test->has_variables || add_value(deriver, lthird(call->args)));
 }
 
 static bool
@@ -216,7 +219,7 @@ derive_flag(Deriver *deriver, Expr *column, bool value)
 
 	return hnswf_match_operand(deriver->index, (Node *) column, &operand) &&
 		   add_test(deriver, &operand, HNSWF_OP_EQUAL, BOOLOID) &&
-		   add_value(deriver, (Expr *) makeBoolConst(value, false), false);
+		   add_value(deriver, (Expr *) makeBoolConst(value, false));
 }
 
 static Expr *
@@ -280,7 +283,8 @@ static void
 pass_arm(Deriver *deriver, Expr *arm, BoolExprType type)
 {
 	HnswfReach *reach = &deriver->reach;
-	Expr *value = hnswf_early_value(deriver->root, arm, *reach, false);
+	Expr *value =
+		hnswf_early_value(deriver->root, arm, *reach, &deriver->out.may_fail);
 	BooleanTest *open;
 
 	if (value == NULL || list_length(reach->guards) == HNSWF_MAX_DEPTH)
@@ -309,6 +313,8 @@ derive_arms(Deriver *deriver, BoolExpr *clause)
 			step->count++;
 		else if (any)
 			return false;
+		else
+			deriver->out.exact = false;
 		pass_arm(deriver, lfirst(cell), clause->boolop);
 	}
 	return step->count > 0;
@@ -340,7 +346,7 @@ derive_node(Deriver *deriver, Expr *clause)
 {
 	if (!contain_var_clause((Node *) clause))
 		return add_step(deriver, HNSWF_STEP_BOOLEAN) &&
-			   add_value(deriver, clause, false);
+			   add_value(deriver, clause);
 	if (derive_flag(deriver, clause, true))
 		return true;
 
@@ -362,6 +368,7 @@ derive_node(Deriver *deriver, Expr *clause)
 			return derive_clause(deriver,
 								 expand_boolean_test((BooleanTest *) clause));
 		case T_DistinctExpr:
+			deriver->out.exact = false;
 			return derive_clause(
 				deriver, expand_distinct((DistinctExpr *) clause, true));
 		case T_SubPlan:
@@ -399,7 +406,7 @@ derive_clause(Deriver *deriver, Expr *clause)
 HnswfDerived
 hnswf_derive(PlannerInfo *root, IndexOptInfo *index, Expr *clause)
 {
-	Deriver deriver = {root, index};
+	Deriver deriver = {root, index, {.exact = true}};
 
 	derive_clause(&deriver, clause);
 	return deriver.out;

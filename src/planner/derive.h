@@ -14,6 +14,8 @@ typedef struct HnswfDerived
 {
 	List *steps;  /* of HnswfStep */
 	List *values; /* of Expr */
+	bool exact;
+	bool may_fail;
 } HnswfDerived;
 
 /* A filter column, or a part of a jsonb one. */
@@ -43,11 +45,11 @@ extern bool hnswf_match_operand(IndexOptInfo *index, Node *node,
 
 /*
  * derive_value.c: an expression for the scan to evaluate before any row, or
- * NULL if that could change the query's outcome.  "estimated" says that the
- * value is an operand of an operator with a selectivity estimator.
+ * NULL if that could change the query's outcome.  Sets *may_fail if the scan
+ * must then be ready to catch an error.
  */
 extern Expr *hnswf_early_value(PlannerInfo *root, Expr *value, HnswfReach reach,
-							   bool estimated);
+							   bool *may_fail);
 
 /* derive_subquery.c: "x IN (SELECT ...)" as "x = ANY (array)", or NULL. */
 extern Expr *hnswf_subquery_as_list(PlannerInfo *root, IndexOptInfo *index,

@@ -5,6 +5,7 @@
  * The first part of a clause is evaluated for every row that reaches the
  * clause, so we treat it as core treats any index condition.  But a later arm
  * of AND or OR may never be reached, and then its errors must not be raised.
+ * The scan can catch those of a function, but not those of a subquery.
  */
 #include "postgres.h"
 
@@ -42,14 +43,22 @@ function_may_fail(Oid function, void *context)
 }
 
 static bool
-may_fail(Node *node, void *root)
+reads_subquery(Node *node, void *root)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param))
+		return is_initplan_output(root, (Param *) node);
+	return expression_tree_walker(node, reads_subquery, root);
+}
+
+static bool
+can_raise_error(Node *node, void *context)
 {
 	if (node == NULL)
 		return false;
 	switch (nodeTag(node))
 	{
-		case T_Param:
-			return is_initplan_output(root, (Param *) node);
 		case T_ArrayExpr:
 			if (((ArrayExpr *) node)->multidims)
 				return true;
@@ -70,24 +79,14 @@ may_fail(Node *node, void *root)
 		case T_Const:
 		case T_List:
 		case T_NullTest:
+		case T_Param:
 		case T_RelabelType:
 		case T_SQLValueFunction:
 			break;
 		default:
 			return true;
 	}
-	return expression_tree_walker(node, may_fail, root);
-}
-
-/* Would estimate_expression_value() leave any of this unevaluated? */
-static bool
-escapes_estimation(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, Param) || IsA(node, CoerceToDomain) || IsA(node, XmlExpr))
-		return true;
-	return expression_tree_walker(node, escapes_estimation, context);
+	return expression_tree_walker(node, can_raise_error, context);
 }
 
 static Expr *
@@ -110,22 +109,22 @@ guard_value(Expr *value, List *guards)
 
 Expr *
 hnswf_early_value(PlannerInfo *root, Expr *value, HnswfReach reach,
-				  bool estimated)
+				  bool *may_fail)
 {
 	Node *node = (Node *) value;
+	bool subquery;
 
 	if (IsA(node, Const))
 		return value;
 	if (!hnswf_is_scan_constant(node))
 		return NULL;
-	if (!may_fail(node, root))
-		return value;
 
-	/*
-	 * The planner evaluates a stable operand to estimate its operator, wherever
-	 * it stands.  While that fails, the query cannot be planned with any index.
-	 */
-	if (reach.some_rows && (!estimated || escapes_estimation(node, NULL)))
+	subquery = reads_subquery(node, root);
+	if (!subquery && !can_raise_error(node, NULL))
+		return value;
+	if (subquery && reach.some_rows)
 		return NULL;
+
+	*may_fail |= reach.some_rows;
 	return reach.guards == NIL ? value : guard_value(value, reach.guards);
 }

@@ -100,6 +100,9 @@ show_conditions(CustomScan *plan, List *ancestors, ExplainState *es)
 		else
 			on_heap = lappend(on_heap, lfirst(cell));
 	}
+
+	/* The clauses may read the results of our own InitPlans. */
+	ancestors = lcons(plan, list_copy(ancestors));
 	show_clauses("Tested in Index", in_index, &scan->scan.plan, ancestors, es);
 	show_clauses("Tested on Heap", on_heap, &scan->scan.plan, ancestors, es);
 }

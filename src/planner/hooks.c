@@ -12,6 +12,7 @@
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
 
+#include "planner/cursors.h"
 #include "planner/hooks.h"
 #include "planner/node.h"
 #include "planner/path.h"
@@ -44,7 +45,10 @@ create_upper_paths(PlannerInfo *root, UpperRelationKind stage,
 	if (stage == UPPERREL_WINDOW)
 		hnswf_permit_windows(root, output_rel);
 	else if (stage == UPPERREL_FINAL)
+	{
 		hnswf_permit_limits(root, output_rel);
+		hnswf_permit_cursors(root, output_rel);
+	}
 }
 
 void
@@ -52,6 +56,7 @@ hnswf_planner_init(void)
 {
 	RegisterCustomScanMethods(&hnswf_search_methods);
 	RegisterCustomScanMethods(&hnswf_ties_methods);
+	hnswf_cursors_init();
 
 	previous_rel_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = set_rel_pathlist;

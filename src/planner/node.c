@@ -8,14 +8,12 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "access/relscan.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "utils/float.h"
 
 #include "base/compat.h"
+#include "planner/cursors.h"
 #include "planner/explain.h"
 #include "planner/node.h"
 #include "planner/plan.h"
@@ -33,18 +31,24 @@ private_field(const HnswfSearchState *state, int field)
 	return list_nth(plan_of(state)->custom_private, field);
 }
 
-/* A subquery that runs for each row may be volatile, and is too dear. */
-static bool
-runs_subqueries(const PlanState *node)
+static void
+split_filter(HnswfSearchState *state)
 {
-	ListCell *cell;
+	PlanState *scan = &state->scan->ss.ps;
+	List *clauses = scan->plan->qual;
+	int early = intVal(private_field(state, HNSWF_PRIVATE_EARLY_CLAUSES));
 
-	foreach(cell, node->subPlan)
+	state->whole_filter = scan->qual;
+	if (early == list_length(clauses))
+		state->early_filter = scan->qual;
+	else if (early == 0)
+		state->late_filter = scan->qual;
+	else
 	{
-		if (!lfirst_node(SubPlanState, cell)->subplan->useHashTable)
-			return true;
+		state->early_filter =
+			ExecInitQual(list_truncate(list_copy(clauses), early), scan);
+		state->late_filter = ExecInitQual(list_copy_tail(clauses, early), scan);
 	}
-	return false;
 }
 
 static void
@@ -67,9 +71,10 @@ begin_search(CustomScanState *node, EState *estate, int eflags)
 		state->thresholds = lappend(
 			state->thresholds, ExecInitExprList(lfirst(cell), &node->ss.ps));
 
-	state->early_filter =
-		boolVal(private_field(state, HNSWF_PRIVATE_EARLY_FILTER)) &&
-		!runs_subqueries(&state->scan->ss.ps);
+	split_filter(state);
+	if (!(eflags & EXEC_FLAG_EXPLAIN_ONLY))
+		state->fallible_keys = hnswf_flag_scan_keys(
+			state->scan, private_field(state, HNSWF_PRIVATE_KEY_FLAGS));
 	if (estate->es_instrument)
 		state->totals = palloc0(sizeof(HnswfTotals));
 }
@@ -82,9 +87,13 @@ accept_row(void *arg, TupleTableSlot *slot)
 	ExprContext *econtext = state->css.ss.ps.ps_ExprContext;
 
 	econtext->ecxt_scantuple = slot;
-	return ExecQualAndReset(state->scan->indexqualorig, econtext) &&
-		   (!state->early_filter ||
-			ExecQualAndReset(state->scan->ss.ps.qual, econtext));
+	if (!ExecQualAndReset(state->scan->indexqualorig, econtext))
+		InstrCountFiltered2(state->scan, 1);
+	else if (!ExecQualAndReset(state->early_filter, econtext))
+		InstrCountFiltered1(state->scan, 1);
+	else
+		return true;
+	return false;
 }
 
 static bool
@@ -104,7 +113,7 @@ hnswf_search_may_approximate(const HnswfSearchState *state)
 {
 	return search_mode(state) == HNSWF_MODE_PERMITTED ||
 		   (search_mode(state) == HNSWF_MODE_OPEN_ENDED &&
-			hnswf_approximate_cursors);
+			hnswf_may_omit_rows());
 }
 
 static bool
@@ -123,16 +132,10 @@ apply_thresholds(HnswfSearchState *state, HnswfScanControl *control)
 {
 	ListCell *cell;
 
-	control->max_distance = get_float8_nan();
+	control->limit = (HnswfDistanceLimit) HNSWF_NO_DISTANCE_LIMIT;
 	foreach(cell, state->thresholds)
-	{
-		double distance =
-			hnswf_threshold_distance(lfirst(cell), state->scan->iss_OrderByKeys,
-									 state->css.ss.ps.ps_ExprContext);
-
-		control->max_distance = fmin(control->max_distance, distance);
-		control->keep_nan |= hnswf_threshold_passes_nan(lfirst(cell));
-	}
+		hnswf_apply_threshold(lfirst(cell), state->scan->iss_OrderByKeys,
+							  state->css.ss.ps.ps_ExprContext, &control->limit);
 }
 
 /* The set serves every rescan until a parameter of the bitmap changes. */
@@ -159,13 +162,15 @@ start_search(HnswfSearchState *state)
 	/* The Index Scan would not open this until it is too late to control. */
 	if (scan->iss_ScanDesc == NULL)
 		scan->iss_ScanDesc = hnswf_begin_index_scan(scan);
+	hnswf_compute_fallible_keys(&state->fallible_keys);
 	ExecReScan(&scan->ss.ps);
+	scan->ss.ps.qual = state->late_filter;
 
 	control->approximate =
 		hnswf_search_may_approximate(state) && !limit_is_null(state);
 	control->drop_late = search_mode(state) == HNSWF_MODE_OPEN_ENDED;
 	apply_thresholds(state, control);
-	if (scan->indexqualorig || (state->early_filter && scan->ss.ps.qual))
+	if (scan->indexqualorig != NULL || state->early_filter != NULL)
 		control->accept_row = accept_row;
 	control->tid_selectivity = DatumGetFloat8(
 		((Const *) private_field(state, HNSWF_PRIVATE_TID_SELECTIVITY))
@@ -179,11 +184,22 @@ start_search(HnswfSearchState *state)
 	hnswf_scan_set_control(scan->iss_ScanDesc, control);
 }
 
-/* In EvalPlanQual the row may not have come from the index. */
+/* Does EvalPlanQual hand the Index Scan its row, in place of the index? */
 static bool
 is_rechecking(const HnswfSearchState *state)
 {
-	return state->css.ss.ps.state->es_epq_active != NULL;
+	const EPQState *recheck = state->css.ss.ps.state->es_epq_active;
+	Index position = plan_of(state)->scan.scanrelid - 1;
+
+	return recheck != NULL && (recheck->relsubs_slot[position] != NULL ||
+							   recheck->relsubs_rowmark[position] != NULL);
+}
+
+static void
+start_recheck(HnswfSearchState *state)
+{
+	ExecReScan(&state->scan->ss.ps);
+	state->scan->ss.ps.qual = state->whole_filter;
 }
 
 static Datum
@@ -232,7 +248,7 @@ exec_search(CustomScanState *node)
 	if (!state->started)
 	{
 		if (is_rechecking(state))
-			ExecReScan(&state->scan->ss.ps);
+			start_recheck(state);
 		else
 			start_search(state);
 		state->started = true;

@@ -8,6 +8,7 @@
 #include "nodes/extensible.h"
 
 #include "am/scan.h"
+#include "planner/scankeys.h"
 #include "planner/tidset.h"
 
 #define HNSWF_SEARCH_NAME "hnswf"
@@ -27,8 +28,14 @@ typedef struct HnswfSearchState
 	PlanState *bitmap; /* or NULL */
 	ExprState *limit;  /* or NULL */
 	List *thresholds;  /* of lists of ExprStates */
-	bool early_filter; /* may the search run the Index Scan's Filter? */
-	bool started;	   /* since the last rescan */
+	HnswfFallibleKeys fallible_keys;
+
+	/* The Index Scan's Filter: all of it, and its two parts. */
+	ExprState *whole_filter;
+	ExprState *early_filter;
+	ExprState *late_filter;
+
+	bool started; /* since the last rescan */
 	HnswfScanControl control;
 	HnswfTidSet tids;
 	HnswfTotals *totals; /* of the searches before this one; or NULL */

@@ -22,7 +22,14 @@
 #include "planner/plan.h"
 #include "planner/ties.h"
 
-static Path *permit_path(Path *path, List *sort_clauses);
+/* What the searches under a path are to be allowed. */
+typedef struct Permit
+{
+	HnswfSearchMode mode;
+	List *sort_clauses;
+} Permit;
+
+static Path *permit_path(Path *path, const Permit *permit);
 
 static void *
 copy_path(const Path *path, Size size)
@@ -32,10 +39,9 @@ copy_path(const Path *path, Size size)
 
 /* For a path with one input that it keeps in order, at this offset. */
 static Path *
-permit_input(Path *path, Size size, Size offset, List *sort_clauses)
+permit_input(Path *path, Size size, Size offset, const Permit *permit)
 {
-	Path *input =
-		permit_path(*(Path **) ((char *) path + offset), sort_clauses);
+	Path *input = permit_path(*(Path **) ((char *) path + offset), permit);
 
 	if (input == NULL)
 		return NULL;
@@ -45,11 +51,11 @@ permit_input(Path *path, Size size, Size offset, List *sort_clauses)
 }
 
 #define PERMIT_INPUT(type, field)                                              \
-	permit_input(path, sizeof(type), offsetof(type, field), sort_clauses)
+	permit_input(path, sizeof(type), offsetof(type, field), permit)
 
 /* The same for a list of inputs, of which those not in order get a Sort. */
 static Path *
-permit_inputs(Path *path, Size size, Size offset, List *sort_clauses)
+permit_inputs(Path *path, Size size, Size offset, const Permit *permit)
 {
 	List *inputs = *(List **) ((char *) path + offset);
 	List *permitted = NIL;
@@ -60,7 +66,7 @@ permit_inputs(Path *path, Size size, Size offset, List *sort_clauses)
 		Path *input = lfirst(cell);
 
 		if (!pathkeys_contained_in(path->pathkeys, input->pathkeys) ||
-			(input = permit_path(input, sort_clauses)) == NULL)
+			(input = permit_path(input, permit)) == NULL)
 			continue;
 		if (permitted == NIL)
 			permitted = list_copy(inputs);
@@ -74,10 +80,10 @@ permit_inputs(Path *path, Size size, Size offset, List *sort_clauses)
 }
 
 #define PERMIT_INPUTS(type, field)                                             \
-	permit_inputs(path, sizeof(type), offsetof(type, field), sort_clauses)
+	permit_inputs(path, sizeof(type), offsetof(type, field), permit)
 
 static Path *
-permit_incremental_sort(IncrementalSortPath *sort, List *sort_clauses)
+permit_incremental_sort(IncrementalSortPath *sort, const Permit *permit)
 {
 	Path *input;
 
@@ -85,10 +91,11 @@ permit_incremental_sort(IncrementalSortPath *sort, List *sort_clauses)
 	if (sort->nPresortedCols != 1 ||
 		contain_volatile_functions((Node *) sort->spath.path.pathtarget->exprs))
 		return NULL;
-	input = permit_path(sort->spath.subpath, sort_clauses);
+	input = permit_path(sort->spath.subpath, permit);
 	if (input == NULL)
 		return NULL;
-	return hnswf_create_ties_path(&sort->spath.path, input, sort_clauses);
+	return hnswf_create_ties_path(&sort->spath.path, input,
+								  permit->sort_clauses);
 }
 
 /*
@@ -96,7 +103,7 @@ permit_incremental_sort(IncrementalSortPath *sort, List *sort_clauses)
  * permit; NULL if there are none.
  */
 static Path *
-permit_path(Path *path, List *sort_clauses)
+permit_path(Path *path, const Permit *permit)
 {
 	check_stack_depth();
 
@@ -113,10 +120,13 @@ permit_path(Path *path, List *sort_clauses)
 		case T_MergeAppendPath:
 			return PERMIT_INPUTS(MergeAppendPath, subpaths);
 		case T_IncrementalSortPath:
+			/* A search that omits its late rows stays in order. */
+			if (permit->mode == HNSWF_MODE_OPEN_ENDED)
+				return PERMIT_INPUT(IncrementalSortPath, spath.subpath);
 			return permit_incremental_sort((IncrementalSortPath *) path,
-										   sort_clauses);
+										   permit);
 		default:
-			return hnswf_permit_search_path(path);
+			return hnswf_permit_search_path(path, permit->mode);
 	}
 }
 
@@ -128,7 +138,7 @@ sorted_limit(PlannerInfo *root, RelOptInfo *rel, Path *input, List *pathkeys,
 	Query *query = root->parse;
 	Path *limit, *sort;
 
-	input = permit_path(input, sort_clauses);
+	input = permit_path(input, &(Permit){HNSWF_MODE_PERMITTED, sort_clauses});
 	if (input == NULL)
 		return NULL;
 
@@ -163,6 +173,24 @@ hnswf_permit_limits(PlannerInfo *root, RelOptInfo *final_rel)
 							  root->sort_pathkeys, root->parse->sortClause);
 		if (sorted)
 			lfirst(cell) = sorted;
+	}
+}
+
+void
+hnswf_permit_cursors(PlannerInfo *root, RelOptInfo *final_rel)
+{
+	ListCell *cell;
+
+	if (root->sort_pathkeys == NIL || !hnswf_is_open_ended(root))
+		return;
+
+	foreach(cell, final_rel->pathlist)
+	{
+		Path *path =
+			permit_path(lfirst(cell), &(Permit){HNSWF_MODE_OPEN_ENDED});
+
+		if (path != NULL)
+			lfirst(cell) = path;
 	}
 }
 

@@ -9,6 +9,7 @@
 
 /* Each rewrites, in place, those paths of an upper relation that qualify. */
 extern void hnswf_permit_limits(PlannerInfo *root, RelOptInfo *final_rel);
+extern void hnswf_permit_cursors(PlannerInfo *root, RelOptInfo *final_rel);
 extern void hnswf_permit_windows(PlannerInfo *root, RelOptInfo *window_rel);
 
 #endif

@@ -71,24 +71,68 @@ sort_out_conditions(IndexPath *path, IndexScan *scan)
 	return positions;
 }
 
-/* May the clause run after all others?  Not if it is a policy for them. */
-static bool
-may_run_last(const RelOptInfo *rel, const RestrictInfo *rinfo)
+/* The clauses of the relation's row security policies. */
+static List *
+policy_clauses(PlannerInfo *root, const IndexOptInfo *index)
 {
+	List *clauses = NIL;
 	ListCell *cell;
 
-	foreach(cell, rel->baserestrictinfo)
+	foreach(cell, index->indrestrictinfo)
 	{
-		if (lfirst_node(RestrictInfo, cell)->security_level >
-			rinfo->security_level)
-			return false;
+		RestrictInfo *rinfo = lfirst(cell);
+
+		if (hnswf_is_policy(root, rinfo) && !rinfo->pseudoconstant)
+			clauses = lappend(clauses, rinfo->clause);
 	}
-	return true;
+	return clauses;
 }
 
-/* Moves thresholds up to where the distance is known. */
+/* Such a subquery may be volatile, and is dearer than a distance. */
+static bool
+runs_subquery_for_each_row(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, SubPlan) && !((SubPlan *) node)->useHashTable)
+		return true;
+	return expression_tree_walker(node, runs_subquery_for_each_row, context);
+}
+
+/*
+ * The search runs the early clauses of the Filter on a row before it computes
+ * the distance.  The Index Scan runs the others, on fewer rows.  A policy is
+ * always early: neither the index's expression nor the operator may see a
+ * hidden row.  Returns the number of early clauses.
+ */
+static int
+put_early_clauses_first(Plan *scan, List *policies)
+{
+	List *early = NIL;
+	List *late = NIL;
+	ListCell *cell;
+
+	foreach(cell, scan->qual)
+	{
+		Node *clause = lfirst(cell);
+
+		if (list_member(policies, clause) ||
+			(late == NIL && !contain_volatile_functions(clause) &&
+			 !runs_subquery_for_each_row(clause, NULL)))
+			early = lappend(early, clause);
+		else
+			late = lappend(late, clause);
+	}
+	scan->qual = list_concat_copy(early, late);
+	return list_length(early);
+}
+
+/*
+ * Moves thresholds up to where the distance is known.  A policy stays, since
+ * the Index Scan computes the user's expressions.
+ */
 static void
-lift_thresholds(IndexPath *path, Plan *scan, CustomScan *node)
+lift_thresholds(IndexPath *path, List *policies, Plan *scan, CustomScan *node)
 {
 	ListCell *cell;
 
@@ -96,12 +140,14 @@ lift_thresholds(IndexPath *path, Plan *scan, CustomScan *node)
 	{
 		RestrictInfo *rinfo = lfirst(cell);
 		List *threshold = hnswf_match_threshold(path, rinfo->clause);
+		bool is_policy = list_member_ptr(policies, rinfo->clause);
 
 		if (threshold == NIL)
 			continue;
+		if (policies != NIL && !is_policy)
+			hnswf_restrict_threshold(threshold);
 		node->custom_exprs = lappend(node->custom_exprs, threshold);
-		if (may_run_last(path->path.parent, rinfo) &&
-			list_member(scan->qual, rinfo->clause))
+		if (!is_policy && list_member(scan->qual, rinfo->clause))
 		{
 			scan->qual = list_delete(scan->qual, rinfo->clause);
 			node->scan.plan.qual = lappend(node->scan.plan.qual, rinfo->clause);
@@ -157,13 +203,16 @@ create_search_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 	List *output = ((Plan *) linitial(children))->targetlist;
 	Plan *scan = without_gate(linitial(children));
 	CustomScan *node = makeNode(CustomScan);
+	List *policies = policy_clauses(root, index_path->indexinfo);
+	int early_clauses;
 
 	node->methods = &hnswf_search_methods;
 	node->flags = path->flags;
 	node->scan.scanrelid = rel->relid;
 	node->scan.plan.targetlist = tlist;
 	node->custom_exprs = list_make1(limit_to_watch(root, path));
-	lift_thresholds(index_path, scan, node);
+	lift_thresholds(index_path, policies, scan, node);
+	early_clauses = put_early_clauses_first(scan, policies);
 
 	scan->targetlist = columns_of(output, node->scan.plan.qual);
 	node->custom_scan_tlist = lappend(
@@ -178,9 +227,9 @@ create_search_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 
 	node->custom_private = list_concat_copy(
 		path->custom_private,
-		list_make2(
-			makeBoolean(!contain_volatile_functions((Node *) scan->qual)),
-			sort_out_conditions(index_path, castNode(IndexScan, scan))));
+		list_make3(makeInteger(early_clauses),
+				   hnswf_scan_key_flags(root, index_path),
+				   sort_out_conditions(index_path, castNode(IndexScan, scan))));
 	return &node->scan.plan;
 }
 
@@ -191,8 +240,6 @@ Path *
 hnswf_create_search_path(PlannerInfo *root, const HnswfSearch *search)
 {
 	CustomPath *path = makeNode(CustomPath);
-	HnswfSearchMode mode =
-		hnswf_is_open_ended(root) ? HNSWF_MODE_OPEN_ENDED : HNSWF_MODE_EXACT;
 
 	path->path = search->scan->path;
 	path->path.type = T_CustomPath;
@@ -202,15 +249,16 @@ hnswf_create_search_path(PlannerInfo *root, const HnswfSearch *search)
 	path->custom_paths = list_make1(search->scan);
 	if (search->bitmap)
 		path->custom_paths = lappend(path->custom_paths, search->bitmap);
-	path->custom_private = list_make2(
-		makeInteger(mode), makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
-									 Float8GetDatum(search->tid_selectivity),
-									 false, FLOAT8PASSBYVAL));
+	path->custom_private =
+		list_make2(makeInteger(HNSWF_MODE_EXACT),
+				   makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
+							 Float8GetDatum(search->tid_selectivity), false,
+							 FLOAT8PASSBYVAL));
 	return &path->path;
 }
 
 Path *
-hnswf_permit_search_path(const Path *path)
+hnswf_permit_search_path(const Path *path, HnswfSearchMode mode)
 {
 	CustomPath *copy;
 
@@ -222,6 +270,6 @@ hnswf_permit_search_path(const Path *path)
 	*copy = *(const CustomPath *) path;
 	copy->custom_private = list_copy(copy->custom_private);
 	lfirst(list_nth_cell(copy->custom_private, HNSWF_PRIVATE_MODE)) =
-		makeInteger(HNSWF_MODE_PERMITTED);
+		makeInteger(mode);
 	return &copy->path;
 }

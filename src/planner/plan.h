@@ -12,7 +12,8 @@ enum
 {
 	HNSWF_PRIVATE_MODE,			   /* Integer: an HnswfSearchMode */
 	HNSWF_PRIVATE_TID_SELECTIVITY, /* Const: of the bitmap */
-	HNSWF_PRIVATE_EARLY_FILTER,	   /* Boolean: may the Filter run twice? */
+	HNSWF_PRIVATE_EARLY_CLAUSES,   /* Integer: see put_early_clauses_first() */
+	HNSWF_PRIVATE_KEY_FLAGS,	   /* IntList: HNSWF_SK_* for each scan key */
 	HNSWF_PRIVATE_IN_INDEX		   /* IntList: which clauses the keys test */
 };
 
@@ -34,7 +35,7 @@ typedef enum HnswfSearchMode
 extern Path *hnswf_create_search_path(PlannerInfo *root,
 									  const HnswfSearch *search);
 
-/* A copy of a search path that has the permit; NULL for any other path. */
-extern Path *hnswf_permit_search_path(const Path *path);
+/* A copy of a search path in that mode; NULL for any other path. */
+extern Path *hnswf_permit_search_path(const Path *path, HnswfSearchMode mode);
 
 #endif

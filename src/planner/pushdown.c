@@ -4,7 +4,8 @@
  *
  * Core matches only "column operator value", and under row security only
  * leakproof operators.  What we add holds no operator of the user's, just the
- * values, so it needs no such care; see filter/condition.h.
+ * values (see filter/condition.h), so it runs no code on a hidden row.  But the
+ * work of a search would tell which hidden rows pass; see filter/filter.h.
  */
 #include "postgres.h"
 
@@ -20,6 +21,7 @@
 #include "utils/syscache.h"
 
 #include "base/compat.h"
+#include "filter/filter.h"
 #include "planner/derive.h"
 #include "planner/pushdown.h"
 
@@ -70,6 +72,8 @@ make_condition(const Carrier *carrier, HnswfDerived derived)
 	ListCell *cell;
 
 	SET_VARSIZE(condition, size);
+	condition->exact = derived.exact;
+	condition->may_fail = derived.may_fail;
 	foreach(cell, derived.steps)
 		memcpy(&condition->steps[condition->nsteps++], lfirst(cell),
 			   sizeof(HnswfStep));
@@ -131,15 +135,75 @@ derive_index_clause(PlannerInfo *root, IndexOptInfo *index, RestrictInfo *rinfo)
 	return clause;
 }
 
-static bool
-has_clause(IndexPath *path, RestrictInfo *rinfo)
+static IndexClause *
+find_clause(IndexPath *path, RestrictInfo *rinfo)
 {
 	ListCell *cell;
 
 	foreach(cell, path->indexclauses)
 		if (lfirst_node(IndexClause, cell)->rinfo == rinfo)
-			return true;
-	return false;
+			return lfirst(cell);
+	return NULL;
+}
+
+static Expr *
+first_qual(const IndexClause *clause)
+{
+	return linitial_node(RestrictInfo, clause->indexquals)->clause;
+}
+
+/* What the clause's operator does, and the type of its comparand. */
+static HnswfOperator
+operator_of(IndexOptInfo *index, const IndexClause *clause, Oid *right_type)
+{
+	Expr *qual = first_qual(clause);
+	int strategy;
+	Oid left_type;
+
+	if (IsA(qual, NullTest))
+		return ((NullTest *) qual)->nulltesttype == IS_NULL
+				   ? HNSWF_OP_IS_NULL
+				   : HNSWF_OP_IS_NOT_NULL;
+	get_op_opfamily_properties(IsA(qual, OpExpr)
+								   ? ((OpExpr *) qual)->opno
+								   : castNode(ScalarArrayOpExpr, qual)->opno,
+							   index->opfamily[clause->indexcol], false,
+							   &strategy, &left_type, right_type);
+	return strategy;
+}
+
+/* The condition that we derived for a clause; NULL if core matched it. */
+static const HnswfCondition *
+derived_condition(IndexOptInfo *index, const IndexClause *clause)
+{
+	Oid type;
+	Node *node;
+
+	if (!clause->lossy ||
+		operator_of(index, clause, &type) != HNSWF_OP_CONDITION)
+		return NULL;
+	for (node = get_rightop(first_qual(clause)); IsA(node, FuncExpr);)
+		node = linitial(((FuncExpr *) node)->args);
+	return (HnswfCondition *) DatumGetPointer(
+		castNode(Const, node)->constvalue);
+}
+
+/* Core matches by operator alone, whatever the column's keys can do. */
+static bool
+keys_can_test(IndexOptInfo *index, const IndexClause *clause, bool exactly)
+{
+	const HnswfCondition *condition = derived_condition(index, clause);
+	Oid type = InvalidOid;
+	HnswfKeyColumn column;
+	HnswfOperator op;
+
+	if (condition != NULL)
+		return !exactly || condition->exact;
+	op = operator_of(index, clause, &type);
+	column = hnswf_planned_column(index, clause->indexcol);
+	return hnswf_column_can_test(&column, op, type) &&
+		   (!exactly ||
+			(!clause->lossy && hnswf_column_may_decide(&column, op)));
 }
 
 /* The list stays in order of column, and other paths may share the old one. */
@@ -156,20 +220,28 @@ insert_clause(IndexPath *path, IndexClause *clause)
 	path->indexclauses = list_insert_nth(clauses, position, clause);
 }
 
-void
-hnswf_derive_conditions(PlannerInfo *root, IndexPath *path)
+/* Is it the user's, not leakproof, and on a table with a policy? */
+static bool
+is_restricted(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *rinfo)
+{
+	return !hnswf_is_policy(root, rinfo) &&
+		   !restriction_is_securely_promotable(rinfo, rel);
+}
+
+/* Derives conditions from the restricted clauses, or from all the others. */
+static void
+derive_conditions(PlannerInfo *root, IndexPath *path, bool restricted)
 {
 	IndexOptInfo *index = path->indexinfo;
 	ListCell *cell;
 
-	if (index->nkeycolumns == 1)
-		return;
 	foreach(cell, index->indrestrictinfo)
 	{
 		RestrictInfo *rinfo = lfirst_node(RestrictInfo, cell);
 		IndexClause *clause;
 
-		if (rinfo->pseudoconstant || has_clause(path, rinfo))
+		if (rinfo->pseudoconstant || find_clause(path, rinfo) != NULL ||
+			is_restricted(root, index->rel, rinfo) != restricted)
 			continue;
 		clause = derive_index_clause(root, index, rinfo);
 		if (clause != NULL)
@@ -177,27 +249,34 @@ hnswf_derive_conditions(PlannerInfo *root, IndexPath *path)
 	}
 }
 
-/* Core matches by operator alone, whatever the column's keys can do. */
+/* The scan has the last word, as it depends on the values too. */
 static bool
-keys_can_test(IndexOptInfo *index, IndexClause *clause)
+keys_may_decide_policy(PlannerInfo *root, IndexPath *path)
 {
-	Expr *qual = linitial_node(RestrictInfo, clause->indexquals)->clause;
-	HnswfKeyColumn column;
-	int strategy;
-	Oid left_type;
-	Oid right_type;
+	ListCell *cell;
 
-	if (IsA(qual, NullTest))
-		return true;
-	get_op_opfamily_properties(IsA(qual, OpExpr)
-								   ? ((OpExpr *) qual)->opno
-								   : castNode(ScalarArrayOpExpr, qual)->opno,
-							   index->opfamily[clause->indexcol], false,
-							   &strategy, &left_type, &right_type);
-	if (strategy == HNSWF_OP_CONDITION)
-		return clause->lossy;
-	column = hnswf_planned_column(index, clause->indexcol);
-	return hnswf_column_can_test(&column, strategy, right_type);
+	foreach(cell, path->indexinfo->indrestrictinfo)
+	{
+		RestrictInfo *rinfo = lfirst_node(RestrictInfo, cell);
+		IndexClause *clause;
+
+		if (rinfo->pseudoconstant || !hnswf_is_policy(root, rinfo))
+			continue;
+		clause = find_clause(path, rinfo);
+		if (clause == NULL || !keys_can_test(path->indexinfo, clause, true))
+			return false;
+	}
+	return true;
+}
+
+void
+hnswf_derive_conditions(PlannerInfo *root, IndexPath *path)
+{
+	if (path->indexinfo->nkeycolumns == 1)
+		return;
+	derive_conditions(root, path, false);
+	if (root->qual_security_level > 0 && keys_may_decide_policy(root, path))
+		derive_conditions(root, path, true);
 }
 
 List *
@@ -210,8 +289,33 @@ hnswf_index_conditions(IndexPath *path)
 	{
 		IndexClause *clause = lfirst_node(IndexClause, cell);
 
-		if (keys_can_test(path->indexinfo, clause))
+		if (keys_can_test(path->indexinfo, clause, false))
 			conditions = list_append_unique_ptr(conditions, clause->rinfo);
 	}
 	return conditions;
+}
+
+List *
+hnswf_scan_key_flags(PlannerInfo *root, IndexPath *path)
+{
+	IndexOptInfo *index = path->indexinfo;
+	List *result = NIL;
+	ListCell *cell;
+
+	foreach(cell, path->indexclauses)
+	{
+		IndexClause *clause = lfirst_node(IndexClause, cell);
+		const HnswfCondition *condition = derived_condition(index, clause);
+		int flags = 0;
+
+		if (hnswf_is_policy(root, clause->rinfo))
+			flags |= HNSWF_SK_POLICY;
+		if (is_restricted(root, index->rel, clause->rinfo))
+			flags |= HNSWF_SK_RESTRICTED;
+		if (condition != NULL && condition->may_fail)
+			flags |= HNSWF_SK_MAY_FAIL;
+		for (int i = 0; i < list_length(clause->indexquals); i++)
+			result = lappend_int(result, flags);
+	}
+	return result;
 }

@@ -26,7 +26,8 @@ enum
 {
 	THRESHOLD_VECTOR, /* NULL if it is known to be the scan's */
 	THRESHOLD_ORIGIN, /* NULL if there is no subtraction */
-	THRESHOLD_BOUND
+	THRESHOLD_BOUND,
+	THRESHOLD_RESTRICTED /* NULL if it is not */
 };
 
 /* InvalidOid unless this is a binary operator. */
@@ -113,7 +114,14 @@ hnswf_match_threshold(IndexPath *path, Expr *clause)
 
 	if (equal(vector, get_rightop(order_by)))
 		vector = NULL;
-	return list_make3(vector, origin, as_float8(bound));
+	return list_make4(vector, origin, as_float8(bound), NULL);
+}
+
+void
+hnswf_restrict_threshold(List *threshold)
+{
+	lfirst(list_nth_cell(threshold, THRESHOLD_RESTRICTED)) =
+		makeBoolConst(true, false);
 }
 
 static bool
@@ -140,9 +148,9 @@ evaluate(ExprState *state, ExprContext *econtext, double *result)
 	return !isnull;
 }
 
-double
-hnswf_threshold_distance(List *states, const ScanKeyData *key,
-						 ExprContext *econtext)
+/* The greatest distance that passes the clause; NaN if there is none. */
+static double
+greatest_distance(List *states, const ScanKeyData *key, ExprContext *econtext)
 {
 	ExprState *subtracted_from = list_nth(states, THRESHOLD_ORIGIN);
 	double bound, origin;
@@ -160,9 +168,16 @@ hnswf_threshold_distance(List *states, const ScanKeyData *key,
 	return origin - bound + 4 * DBL_EPSILON * (fabs(origin) + fabs(bound));
 }
 
-/* NaN is greater than every number, and so is "origin - NaN". */
-bool
-hnswf_threshold_passes_nan(List *states)
+void
+hnswf_apply_threshold(List *states, const ScanKeyData *key,
+					  ExprContext *econtext, HnswfDistanceLimit *limit)
 {
-	return list_nth(states, THRESHOLD_ORIGIN) != NULL;
+	double distance = greatest_distance(states, key, econtext);
+
+	limit->distance = fmin(limit->distance, distance);
+	if (list_nth(states, THRESHOLD_RESTRICTED) == NULL)
+		limit->bound = fmin(limit->bound, distance);
+
+	/* NaN is greater than every number, and so is "origin - NaN". */
+	limit->keep_nan |= list_nth(states, THRESHOLD_ORIGIN) != NULL;
 }

@@ -9,20 +9,23 @@
 #include "nodes/execnodes.h"
 #include "nodes/pathnodes.h"
 
+#include "am/scan.h"
+
 /*
  * If the clause bounds the distance that orders the path, a list of expressions
- * for hnswf_threshold_distance; else NIL.
+ * for hnswf_apply_threshold; else NIL.
  */
 extern List *hnswf_match_threshold(IndexPath *path, Expr *clause);
 
 /*
- * The greatest distance from the order-by key that passes the clause; NaN if
- * there is none.  Takes the ExprStates of the list above.
+ * Marks a user's threshold on a table with a policy.  The rows that a search
+ * reads must not depend on which hidden ones are within it.
  */
-extern double hnswf_threshold_distance(List *states, const ScanKeyData *key,
-									   ExprContext *econtext);
+extern void hnswf_restrict_threshold(List *threshold);
 
-/* Does a NaN distance pass the clause? */
-extern bool hnswf_threshold_passes_nan(List *states);
+/* Narrows the limit by a threshold, given the ExprStates of the list above. */
+extern void hnswf_apply_threshold(List *states, const ScanKeyData *key,
+								  ExprContext *econtext,
+								  HnswfDistanceLimit *limit);
 
 #endif
