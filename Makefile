@@ -9,7 +9,7 @@
 #   make dist     a source package for PGXN, in build/
 #   make deb      a Debian package, in build/
 
-VERSION_HNSWF = 1.0
+VERSION_HNSWF = 1.1
 PG_CONFIG ?= pg_config
 
 top := $(abspath $(or $(VPATH),$(dir $(firstword $(MAKEFILE_LIST)))))
@@ -50,8 +50,7 @@ sources := $(sort $(wildcard $(top)/src/*.c $(top)/src/*/*.c))
 MODULE_big = hnswf
 OBJS = $(sources:$(top)/%.c=%.o)
 EXTENSION = hnswf
-DATA = src/sql/vector/hnswf_vector.control
-DATA_built = hnswf--$(VERSION_HNSWF).sql hnswf_vector--$(VERSION_HNSWF).sql
+DATA = $(patsubst $(top)/%,%,$(sort $(wildcard $(top)/src/sql/*)))
 PG_CPPFLAGS += -I$(top)/src
 PG_CFLAGS += -MMD -MP
 SHLIB_LINK = -lm
@@ -79,12 +78,5 @@ $(OBJS): | $(sort $(dir $(OBJS)))
 $(sort $(dir $(OBJS))):
 	@mkdir -p $@
 -include $(OBJS:.o=.d)
-
-# An install script is its parts in the order of their names.
-hnswf--$(VERSION_HNSWF).sql: $(sort $(wildcard $(top)/src/sql/*.sql))
-hnswf_vector--$(VERSION_HNSWF).sql: $(sort $(wildcard $(top)/src/sql/vector/*.sql))
-$(DATA_built): %--$(VERSION_HNSWF).sql:
-	printf '\\echo Use "CREATE EXTENSION %s" to load this file. \\quit\n' $* >$@
-	awk 'FNR == 1 { print "" } { print }' $^ </dev/null >>$@
 
 endif

@@ -13,6 +13,7 @@
 #include "am/scan.h"
 #include "am/vacuum.h"
 #include "am/validate.h"
+#include "base/linkoption.h"
 #include "base/options.h"
 #include "planner/cost.h"
 #include "planner/hooks.h"
@@ -27,6 +28,7 @@ _PG_init(void)
 {
 	hnswf_choose_kernels();
 	hnswf_define_options();
+	hnswf_link_option_init();
 	hnswf_planner_init();
 }
 

@@ -19,6 +19,7 @@
 #include "am/parallel.h"
 #include "am/row.h"
 #include "am/sample.h"
+#include "base/linkoption.h"
 #include "search/calibrate.h"
 #include "store/meta.h"
 
@@ -108,6 +109,7 @@ create_metapage(Relation index, ForkNumber fork)
 	meta.bits = options.bits;
 	meta.signature_bytes = options.signature_bytes;
 	meta.nplanes = hnswf_key_planes(schema, meta.plane_widths);
+	hnswf_key_kinds(schema, meta.key_kinds);
 	describe_linked_columns(index, schema, &meta);
 
 	if (column.dimensions != 0 && meta.bits != 0)

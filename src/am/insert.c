@@ -98,6 +98,7 @@ create_inserter(Relation index, MemoryContext context)
 	inserter->row_context =
 		AllocSetContextCreate(context, "hnswf insert", ALLOCSET_DEFAULT_SIZES);
 	inserter->encoder = hnswf_row_encoder(hnswf_store_open(index));
+	hnswf_record_key_kinds(inserter->encoder->store, inserter->encoder->schema);
 	MemoryContextSwitchTo(caller);
 	return inserter;
 }

@@ -11,13 +11,12 @@
 HnswfKeySchema *
 hnswf_store_schema(HnswfStore *store)
 {
-	HnswfKeySchema *schema =
-		hnswf_key_schema(store->index, store->meta.signature_bytes);
-	uint8 widths[HNSWF_MAX_PLANES];
-	int nplanes = hnswf_key_planes(schema, widths);
+	const HnswfMeta *meta = &store->meta;
+	HnswfKeySchema *schema = hnswf_stored_key_schema(
+		store->index, meta->signature_bytes, meta->key_kinds,
+		meta->plane_widths, meta->nplanes);
 
-	if (nplanes != store->layout->nplanes ||
-		memcmp(widths, store->layout->plane_widths, nplanes) != 0)
+	if (schema == NULL)
 		hnswf_corrupted(store, HNSWF_META_BLOCK,
 						"describes keys that do not fit the index's columns");
 	return schema;
@@ -35,14 +34,24 @@ hnswf_row_encoder(HnswfStore *store)
 	return encoder;
 }
 
+void
+hnswf_record_key_kinds(HnswfStore *store, const HnswfKeySchema *schema)
+{
+	HnswfKeyKind kinds[HNSWF_MAX_FILTER_COLUMNS] = {0};
+
+	hnswf_key_kinds(schema, kinds);
+	hnswf_save_key_kinds(store, kinds);
+}
+
 const float *
 hnswf_read_vector(const HnswfStore *store, const HnswfVectorColumn *column,
 				  Datum value, int *dimensions)
 {
 	const float *vector = hnswf_vector_read(column->format, value, dimensions);
-	int expected =
-		store->meta.dimensions ? store->meta.dimensions : column->dimensions;
+	int expected = hnswf_fixed_dimensions(store);
 
+	if (expected == 0)
+		expected = column->dimensions;
 	if (expected != 0)
 		hnswf_check_dimensions(store->index, expected, *dimensions);
 	return vector;
@@ -73,7 +82,7 @@ encode_vector(HnswfRowEncoder *encoder, Datum value)
 	bool has_code = hnswf_vector_has_code(metric, dimensions, vector);
 	HnswfCode *code;
 
-	if (store->meta.dimensions == 0)
+	if (hnswf_fixed_dimensions(store) == 0)
 	{
 		double *sum = palloc0(sizeof(double) * dimensions);
 

@@ -26,9 +26,15 @@ extern HnswfKeySchema *hnswf_store_schema(HnswfStore *store);
 
 extern HnswfRowEncoder *hnswf_row_encoder(HnswfStore *store);
 
+/* Notes in the metapage how keys are made, if that is unrecorded or changed. */
+extern void hnswf_record_key_kinds(HnswfStore *store,
+								   const HnswfKeySchema *schema);
+
 /*
  * Sets "row" and "chain", allocating in the current context.  The first vector
  * of an index fixes its dimensions, and becomes its centre.
+ *
+ * Before it stores a row, the caller must have called hnswf_record_key_kinds().
  */
 extern void hnswf_encode_row(HnswfRowEncoder *encoder, ItemPointer tid,
 							 const Datum *values, const bool *isnull);

@@ -25,6 +25,7 @@
 #include "am/scan.h"
 #include "base/compat.h"
 #include "search/choose.h"
+#include "store/meta.h"
 
 #define MAX_PASS_BLOCK ((Size) 1024 * 1024)
 
@@ -202,6 +203,7 @@ start_ordering(IndexScanDesc scan, ScanState *state)
 	vector = hnswf_read_vector(
 		store, &column, hnswf_heap_reader_aim(state->reader), &dimensions);
 	if ((pass->walk.parts & HNSWF_WALK_CODED) && store->meta.ncells > 0 &&
+		hnswf_fixed_dimensions(store) != 0 &&
 		hnswf_vector_has_code(column.metric, dimensions, vector))
 		start_ranking(state, vector);
 

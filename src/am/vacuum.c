@@ -116,7 +116,7 @@ unlink_dead(HnswfStore *store, const Census *census)
 	relink_stranded(store, &stranded);
 
 	store->meta.calibration.removed += (float) census->dead_nodes;
-	hnswf_save_meta(store, calibration.removed);
+	hnswf_save_meta_fields(store, calibration, calibration_version);
 }
 
 /* Makes inserts look for room from the chains' heads again. */
@@ -165,6 +165,8 @@ clean_up(Relation index, bool analyze_only)
 			unlink_dead(store, &census);
 		hnswf_test_point("vacuum-repaired");
 		free_dead(store);
+		if (census.coded_rows == 0)
+			hnswf_release_dimensions(store);
 	}
 	if (hnswf_calibration_is_stale(&store->meta, census.coded_rows))
 		hnswf_calibrate(store, census.coded_rows, census.dead_nodes);

@@ -6,7 +6,6 @@
 
 #include "access/reloptions.h"
 #include "utils/guc.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/varlena.h"
 
@@ -85,8 +84,8 @@ define_settings(void)
 	MarkGUCPrefixReserved("hnswf");
 }
 
-static List *
-split_column_names(const char *value)
+List *
+hnswf_split_column_names(const char *value)
 {
 	List *names;
 
@@ -105,7 +104,7 @@ static void
 check_link_columns(const char *value)
 {
 	if (value != NULL)
-		split_column_names(value);
+		hnswf_split_column_names(value);
 }
 
 void
@@ -185,58 +184,6 @@ hnswf_is_being_defined(Relation index)
 	return !index->rd_rel->relispartition &&
 		   (index->rd_createSubid != InvalidSubTransactionId ||
 			!index->rd_index->indisvalid);
-}
-
-/*
- * Renaming a column changes neither the option nor the index's own attribute,
- * so the name may be the table's or the index's.  0 if it is neither.
- */
-static int
-find_filter_column(Relation index, const char *name)
-{
-	Form_pg_index form = index->rd_index;
-	AttrNumber in_table = get_attnum(form->indrelid, name);
-	AttrNumber in_index = get_attnum(RelationGetRelid(index), name);
-
-	for (int i = 1; i < form->indnatts && in_table > 0; i++)
-		if (form->indkey.values[i] == in_table)
-			return i + 1;
-	if (in_index > 1)
-		return in_index;
-
-	/*
-	 * A dump made after a rename has only the old name.  pg_dump turns this
-	 * setting off, and a slower index is better than a failed restore, or a
-	 * failed TRUNCATE after it.
-	 */
-	ereport(
-		check_function_bodies && hnswf_is_being_defined(index) ? ERROR
-															   : WARNING,
-		errcode(ERRCODE_UNDEFINED_COLUMN),
-		errmsg("linked column \"%s\" is not a filter column of index \"%s\"",
-			   name, RelationGetRelationName(index)),
-		errhint("List it after the vector, or correct \"link_columns\"."));
-	return 0;
-}
-
-int
-hnswf_link_columns(Relation index, AttrNumber *attnos)
-{
-	const HnswfOptions *options = hnswf_options(index);
-	List *distinct = NIL;
-	ListCell *cell;
-
-	if (options->link_columns == 0)
-		return 0;
-
-	foreach(cell,
-			split_column_names(GET_STRING_RELOPTION(options, link_columns)))
-		distinct = list_append_unique_int(
-			distinct, find_filter_column(index, lfirst(cell)));
-	distinct = list_delete_int(distinct, 0);
-	foreach(cell, distinct)
-		attnos[foreach_current_index(cell)] = (AttrNumber) lfirst_int(cell);
-	return list_length(distinct);
 }
 
 const char *

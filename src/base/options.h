@@ -5,6 +5,7 @@
 #ifndef HNSWF_OPTIONS_H
 #define HNSWF_OPTIONS_H
 
+#include "nodes/pg_list.h"
 #include "utils/relcache.h"
 
 #define HNSWF_MIN_M 2
@@ -57,11 +58,11 @@ extern void hnswf_define_options(void);
 extern bytea *hnswf_parse_options(Datum reloptions, bool validate);
 extern const HnswfOptions *hnswf_options(Relation index);
 
+/* The names in a value of link_columns.  Raises an error for a bad list. */
+extern List *hnswf_split_column_names(const char *value);
+
 /* False when TRUNCATE, REINDEX or a new partition repeats an old definition. */
 extern bool hnswf_is_being_defined(Relation index);
-
-/* The index attribute numbers that link_columns names. */
-extern int hnswf_link_columns(Relation index, AttrNumber *attnos);
 
 extern const char *hnswf_strategy_name(HnswfStrategy strategy);
 

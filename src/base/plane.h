@@ -5,6 +5,21 @@
 #ifndef HNSWF_PLANE_H
 #define HNSWF_PLANE_H
 
+#define HNSWF_MAX_FILTER_COLUMNS 31
+
+/*
+ * How a column's keys are made.  This is stored, because a type can gain, lose
+ * or change its hash function while the index stays.  Any value other than
+ * those below identifies the hash function that made the keys.
+ */
+typedef uint32 HnswfKeyKind;
+
+#define HNSWF_KEYS_UNRECORDED 0 /* by release 1.0 */
+#define HNSWF_KEYS_BUILT_IN 1	/* as the type dictates */
+#define HNSWF_KEYS_NULL_ONLY 2	/* the type had no stable hash */
+#define HNSWF_KEYS_ABANDONED 3	/* hashes, but by a function that is gone */
+#define HNSWF_KEYS_CORE_HASH 4	/* by one of PostgreSQL's own functions */
+
 /* Volatile, so that a key that is changing is not read twice. */
 static inline uint64
 hnswf_plane_key(const void *plane, int width, int slot)

@@ -10,30 +10,59 @@
 #include "filter/column.h"
 #include "filter/signature.h"
 
-HnswfKeyColumn
-hnswf_key_column(Oid type, Oid collation)
+static HnswfKeyColumn
+simple_column(HnswfColumnKind kind, HnswfScalarType scalar)
 {
-	HnswfKeyColumn column = {.kind = HNSWF_COLUMN_SCALAR, .width = 1};
+	return (HnswfKeyColumn){kind, scalar, scalar.key_kind,
+							.width =
+								kind == HNSWF_COLUMN_SCALAR ? scalar.width : 1};
+}
+
+/* The planes that a hash function fills, though that may be gone or changed. */
+static HnswfKeyColumn
+hashed_column(HnswfColumnKind kind, HnswfScalarType scalar, HnswfKeyKind stored)
+{
+	if (scalar.key_kind != stored)
+		scalar = (HnswfScalarType){HNSWF_SCALAR_OPAQUE, HNSWF_HASH_WIDTH,
+								   scalar.type, HNSWF_KEYS_ABANDONED};
+	return simple_column(kind, scalar);
+}
+
+HnswfKeyColumn
+hnswf_key_column(Oid type, Oid collation, HnswfKeyKind stored)
+{
+	HnswfScalarType whole = hnswf_scalar_type(type, collation);
+	HnswfScalarType scalar = whole;
+	HnswfColumnKind kind = HNSWF_COLUMN_SCALAR;
 	Oid element;
 
-	column.scalar = hnswf_scalar_type(type, collation);
-	if (column.scalar.type == JSONBOID)
-		column.kind = HNSWF_COLUMN_JSONB;
-	else if (column.scalar.type == TSVECTOROID)
-		column.kind = HNSWF_COLUMN_TSVECTOR;
-	else if (column.scalar.kind != HNSWF_SCALAR_OPAQUE)
-		column.width = column.scalar.width;
-	else if (OidIsValid(element = get_element_type(column.scalar.type)))
+	if (whole.type == JSONBOID || whole.type == TSVECTOROID)
 	{
-		HnswfScalarType scalar = hnswf_scalar_type(element, collation);
-
-		if (scalar.kind != HNSWF_SCALAR_OPAQUE)
-		{
-			column.kind = HNSWF_COLUMN_ARRAY;
-			column.scalar = scalar;
-		}
+		whole.key_kind = HNSWF_KEYS_BUILT_IN;
+		return simple_column(whole.type == JSONBOID ? HNSWF_COLUMN_JSONB
+													: HNSWF_COLUMN_TSVECTOR,
+							 whole);
 	}
-	return column;
+	if (whole.kind == HNSWF_SCALAR_OPAQUE &&
+		OidIsValid(element = get_element_type(whole.type)))
+	{
+		kind = HNSWF_COLUMN_ARRAY;
+		scalar = hnswf_scalar_type(element, collation);
+	}
+
+	if (scalar.key_kind == HNSWF_KEYS_BUILT_IN)
+		return scalar.kind == HNSWF_SCALAR_OPAQUE
+				   ? simple_column(HNSWF_COLUMN_SCALAR, whole)
+				   : simple_column(kind, scalar);
+
+	if (stored == HNSWF_KEYS_UNRECORDED)
+		stored = scalar.key_kind;
+	if (stored != HNSWF_KEYS_NULL_ONLY)
+		return hashed_column(kind, scalar, stored);
+	return simple_column(HNSWF_COLUMN_SCALAR,
+						 (HnswfScalarType){HNSWF_SCALAR_OPAQUE,
+										   HNSWF_OPAQUE_WIDTH, whole.type,
+										   HNSWF_KEYS_NULL_ONLY});
 }
 
 bool
@@ -44,7 +73,8 @@ hnswf_column_can_test(const HnswfKeyColumn *column, HnswfOperator op,
 
 	if (op == HNSWF_OP_IS_NULL || op == HNSWF_OP_IS_NOT_NULL)
 		return true;
-	if (op == HNSWF_OP_NONE || op == HNSWF_OP_CONDITION)
+	if (op == HNSWF_OP_NONE || op == HNSWF_OP_CONDITION ||
+		column->key_kind == HNSWF_KEYS_ABANDONED)
 		return false;
 
 	/*

@@ -27,6 +27,7 @@ typedef struct HnswfKeyColumn
 {
 	HnswfColumnKind kind;
 	HnswfScalarType scalar; /* of an array, its element */
+	HnswfKeyKind key_kind;
 	AttrNumber attno;
 	int plane; /* the first */
 	int width; /* of the first */
@@ -69,8 +70,12 @@ typedef enum HnswfOperator
 	HNSWF_OP_TEXT_EQUAL	  /* column ->> key = value */
 } HnswfOperator;
 
-/* Sets kind, scalar and width. */
-extern HnswfKeyColumn hnswf_key_column(Oid type, Oid collation);
+/*
+ * Sets kind, scalar, key_kind and width, for keys that were made as "stored"
+ * says.  For HNSWF_KEYS_UNRECORDED, for keys as a build would make them now.
+ */
+extern HnswfKeyColumn hnswf_key_column(Oid type, Oid collation,
+									   HnswfKeyKind stored);
 
 /* "operand" is the type that the operator declares for the comparand. */
 extern bool hnswf_column_can_test(const HnswfKeyColumn *column,

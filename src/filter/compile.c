@@ -27,7 +27,7 @@ typedef struct Cursor
 	const HnswfKeySchema *schema;
 	bool be_exact;
 	const HnswfStep *step;
-	const NullableDatum *value;
+	const HnswfValue *value;
 } Cursor;
 
 static HnswfFilter *
@@ -63,7 +63,7 @@ compile_values(const HnswfClause *clause, const Datum *values, int count)
 /* Every operator that we test is strict. */
 static HnswfFilter *
 compile_clause(HnswfClause *clause, HnswfQuantifier quantifier,
-			   NullableDatum comparand)
+			   HnswfValue comparand)
 {
 	Datum *values;
 	bool has_null;
@@ -72,10 +72,10 @@ compile_clause(HnswfClause *clause, HnswfQuantifier quantifier,
 	if (comparand.isnull)
 		return hnswf_test_constant(false);
 	if (quantifier == HNSWF_ONE)
-		return compile_values(clause, &comparand.value, 1);
+		return compile_values(clause, &comparand.datum, 1);
 
 	clause->all = quantifier == HNSWF_ALL;
-	count = hnswf_array_values(comparand.value, MAX_LIST_LENGTH, &values,
+	count = hnswf_array_values(comparand.datum, MAX_LIST_LENGTH, &values,
 							   &has_null);
 	if (count < 0)
 		return hnswf_test_constant(true);
@@ -119,15 +119,15 @@ descend(Paths *paths, Datum key, bool or_index)
 }
 
 static void
-take_step(Paths *paths, HnswfStepKind kind, NullableDatum argument)
+take_step(Paths *paths, HnswfStepKind kind, HnswfValue argument)
 {
-	if (argument.isnull)
+	if (argument.isnull || argument.unknown)
 		paths->lost = true;
 	else if (kind == HNSWF_STEP_PATH)
 	{
 		Datum *keys;
 		bool has_null;
-		int count = hnswf_array_values(argument.value, HNSWF_MAX_DEPTH, &keys,
+		int count = hnswf_array_values(argument.datum, HNSWF_MAX_DEPTH, &keys,
 									   &has_null);
 
 		paths->lost |= count < 0;
@@ -135,7 +135,7 @@ take_step(Paths *paths, HnswfStepKind kind, NullableDatum argument)
 			descend(paths, keys[i], true);
 	}
 	else if (kind != HNSWF_STEP_INDEX)
-		descend(paths, argument.value, kind == HNSWF_STEP_SUBSCRIPT);
+		descend(paths, argument.datum, kind == HNSWF_STEP_SUBSCRIPT);
 }
 
 static HnswfFilter *
@@ -144,7 +144,8 @@ compile_test(Cursor *cursor, const HnswfStep *step)
 	HnswfClause clause = {hnswf_schema_column(cursor->schema, step->attno),
 						  step->op, step->operand, cursor->be_exact};
 	Paths paths = {1, false, {HNSWF_ROOT_TERM}};
-	NullableDatum comparand = {0};
+	HnswfValue comparand = {0};
+	HnswfValue variables = {.isnull = true};
 	List *tests = NIL;
 
 	if (step->op == HNSWF_OP_IS_NULL ||
@@ -156,12 +157,11 @@ compile_test(Cursor *cursor, const HnswfStep *step)
 	if (step->op != HNSWF_OP_IS_NOT_NULL)
 		comparand = *cursor->value++;
 	if (step->has_variables)
-	{
-		NullableDatum variables = *cursor->value++;
-
-		if (!variables.isnull)
-			clause.variables = DatumGetJsonbP(variables.value);
-	}
+		variables = *cursor->value++;
+	if (comparand.unknown || variables.unknown)
+		return hnswf_test_constant(true);
+	if (!variables.isnull)
+		clause.variables = DatumGetJsonbP(variables.datum);
 
 	/* ALL over nothing is true even where the path's prefix is missing. */
 	if (paths.lost && step->quantifier == HNSWF_ALL)
@@ -189,9 +189,11 @@ compile_condition(Cursor *cursor)
 		return compile_test(cursor, step);
 	if (step->kind == HNSWF_STEP_BOOLEAN)
 	{
-		NullableDatum truth = *cursor->value++;
+		HnswfValue truth = *cursor->value++;
 
-		return compile_truth(!truth.isnull && DatumGetBool(truth.value));
+		if (truth.unknown)
+			return hnswf_test_constant(true);
+		return compile_truth(!truth.isnull && DatumGetBool(truth.datum));
 	}
 
 	for (int i = 0; i < step->count; i++)
@@ -215,7 +217,7 @@ compile_key(const HnswfKeySchema *schema, const ScanKeyData *key, bool be_exact)
 {
 	HnswfClause clause = {hnswf_schema_column(schema, key->sk_attno),
 						  key->sk_strategy, key->sk_subtype, be_exact};
-	NullableDatum comparand = {key->sk_argument, key->sk_flags & SK_ISNULL};
+	HnswfValue comparand = {key->sk_argument, key->sk_flags & SK_ISNULL};
 
 	if (key->sk_flags & (SK_SEARCHNULL | SK_SEARCHNOTNULL))
 		return compile_null_test(clause.column, key->sk_flags & SK_SEARCHNULL);
@@ -224,11 +226,11 @@ compile_key(const HnswfKeySchema *schema, const ScanKeyData *key, bool be_exact)
 			&clause, key->sk_flags & SK_SEARCHARRAY ? HNSWF_ANY : HNSWF_ONE,
 			comparand);
 
-	/* Its values could not be computed, or the query named the operator. */
+	/* Only a query that names the operator itself gives it these. */
 	if (key->sk_flags & (SK_ISNULL | SK_SEARCHARRAY))
 		return hnswf_test_constant(true);
 	return compile_derived(
-		schema, (HnswfCondition *) DatumGetPointer(comparand.value), be_exact);
+		schema, (HnswfCondition *) DatumGetPointer(comparand.datum), be_exact);
 }
 
 /* The conjunction of the keys that have just these row security flags. */

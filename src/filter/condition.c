@@ -32,21 +32,43 @@ hnswf_condition_out(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+HnswfCondition *
+hnswf_extend_condition(const HnswfCondition *condition, int count,
+					   HnswfValue **added)
+{
+	Size size = VARSIZE(condition);
+	char *extended = palloc(size + count * sizeof(HnswfValue));
+
+	memcpy(extended, condition, size);
+	SET_VARSIZE(extended, size + count * sizeof(HnswfValue));
+	*added = (HnswfValue *) (extended + size);
+	return (HnswfCondition *) extended;
+}
+
+const HnswfCondition *
+hnswf_unbind(Expr *bound, List **values)
+{
+	for (; IsA(bound, FuncExpr); bound = linitial(((FuncExpr *) bound)->args))
+		if (values != NULL)
+			*values = list_concat(list_copy_tail(((FuncExpr *) bound)->args, 1),
+								  *values);
+	return (HnswfCondition *) DatumGetPointer(
+		castNode(Const, bound)->constvalue);
+}
+
 /* Appends values, so calls nest when there are too many for one. */
 Datum
 hnswf_bind(PG_FUNCTION_ARGS)
 {
-	Size added = (PG_NARGS() - 1) * sizeof(NullableDatum);
-	Size size;
-	char *bound;
+	HnswfCondition *bound;
+	HnswfValue *values;
 
 	if (PG_ARGISNULL(0))
 		PG_RETURN_NULL();
-	size = VARSIZE(PG_GETARG_POINTER(0));
-	bound = palloc(size + added);
-	memcpy(bound, PG_GETARG_POINTER(0), size);
-	memcpy(bound + size, &fcinfo->args[1], added);
-	SET_VARSIZE(bound, size + added);
+	bound = hnswf_extend_condition((HnswfCondition *) PG_GETARG_POINTER(0),
+								   PG_NARGS() - 1, &values);
+	for (int i = 1; i < PG_NARGS(); i++)
+		*values++ = (HnswfValue){PG_GETARG_DATUM(i), PG_ARGISNULL(i)};
 	PG_RETURN_POINTER(bound);
 }
 

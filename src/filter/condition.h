@@ -16,6 +16,8 @@
 #ifndef HNSWF_CONDITION_H
 #define HNSWF_CONDITION_H
 
+#include "nodes/primnodes.h"
+
 #include "filter/column.h"
 
 typedef enum HnswfStepKind
@@ -53,6 +55,13 @@ typedef struct HnswfStep
 	Oid operand;
 } HnswfStep;
 
+typedef struct HnswfValue
+{
+	Datum datum;
+	bool isnull;
+	bool unknown; /* it could not be computed, so its test passes every row */
+} HnswfValue;
+
 typedef struct HnswfCondition
 {
 	int32 vl_len_;
@@ -69,11 +78,18 @@ hnswf_unbound_size(int nsteps)
 					nsteps * sizeof(HnswfStep));
 }
 
-static inline const NullableDatum *
+static inline const HnswfValue *
 hnswf_condition_values(const HnswfCondition *condition)
 {
-	return (const NullableDatum *) ((const char *) condition +
-									hnswf_unbound_size(condition->nsteps));
+	return (const HnswfValue *) ((const char *) condition +
+								 hnswf_unbound_size(condition->nsteps));
 }
+
+/* A copy of the condition with "count" more values, for the caller to set. */
+extern HnswfCondition *hnswf_extend_condition(const HnswfCondition *condition,
+											  int count, HnswfValue **added);
+
+/* Takes apart an expression that the planner made.  "values" may be NULL. */
+extern const HnswfCondition *hnswf_unbind(Expr *bound, List **values);
 
 #endif

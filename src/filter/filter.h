@@ -34,7 +34,7 @@ typedef const void *(*HnswfPlaneReader)(void *arg, int plane);
 #define HNSWF_SK_POLICY 0x00010000
 #define HNSWF_SK_RESTRICTED 0x00020000
 
-/* An error in computing the key must be caught, and makes it pass all rows. */
+/* An error in computing one of the key's values must be caught. */
 #define HNSWF_SK_MAY_FAIL 0x00040000
 
 /* Allocates in the current context.  NULL if every row passes. */

@@ -10,13 +10,29 @@
 
 #include "utils/relcache.h"
 
+#include "base/plane.h"
+
 typedef struct HnswfKeySchema HnswfKeySchema;
 
 /*
- * Allocates one chunk in the current context.  With signature_bytes 0, each
- * signature gets a width that suits its type.
+ * The keys for a new index, in one chunk of the current context.  With
+ * signature_bytes 0, each signature gets a width that suits its type.
  */
 extern HnswfKeySchema *hnswf_key_schema(Relation index, int signature_bytes);
+
+/* The keys that an index has.  NULL if its columns cannot have those planes. */
+extern HnswfKeySchema *hnswf_stored_key_schema(Relation index,
+											   int signature_bytes,
+											   const HnswfKeyKind *kinds,
+											   const uint8 *widths,
+											   int nplanes);
+
+/* Writes each column's kind. */
+extern void hnswf_key_kinds(const HnswfKeySchema *schema, HnswfKeyKind *kinds);
+
+/* Do the plane's keys, other than NULL's, no longer follow from the values? */
+extern bool hnswf_key_plane_is_abandoned(const HnswfKeySchema *schema,
+										 int plane);
 
 /* Writes each plane's width in bytes; at most HNSWF_MAX_PLANES. */
 extern int hnswf_key_planes(const HnswfKeySchema *schema, uint8 *widths);

@@ -6,7 +6,9 @@
 
 #include <math.h>
 
+#include "access/transam.h"
 #include "catalog/pg_collation.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "common/int128.h"
@@ -14,6 +16,7 @@
 #include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 #include "utils/uuid.h"
@@ -67,8 +70,80 @@ builtin_type(Oid type)
 		case UUIDOID:
 			return (HnswfScalarType){HNSWF_SCALAR_UUID, 4, type};
 		default:
-			return (HnswfScalarType){HNSWF_SCALAR_OPAQUE, 1, type};
+			return (HnswfScalarType){HNSWF_SCALAR_OPAQUE, HNSWF_OPAQUE_WIDTH,
+									 type};
 	}
+}
+
+static bool
+is_deterministic(Oid collation)
+{
+	return !OidIsValid(collation) || collation == DEFAULT_COLLATION_OID ||
+		   get_collation_isdeterministic(collation);
+}
+
+/* Goes by the source text or symbol, as pg_upgrade changes a function's OID. */
+static HnswfKeyKind
+identify_function(Oid function)
+{
+	HeapTuple tuple;
+	text *source;
+	uint32 hash;
+	bool isnull;
+
+	if (function < FirstGenbkiObjectId)
+		return HNSWF_KEYS_CORE_HASH;
+	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	source = DatumGetTextPP(
+		SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &isnull));
+	hash = hash_bytes((const unsigned char *) VARDATA_ANY(source),
+					  VARSIZE_ANY_EXHDR(source));
+	ReleaseSysCache(tuple);
+	return Max(hash, HNSWF_KEYS_CORE_HASH + 1);
+}
+
+/*
+ * Identifies the hash function that the values at the heart of a type get.
+ * ALTER TYPE can change a composite's hash without touching the index, so a
+ * type that holds one at any depth has no stable hash.
+ */
+static HnswfKeyKind
+identify_hash(Oid type)
+{
+	TypeCacheEntry *entry = lookup_type_cache(
+		getBaseType(type),
+		TYPECACHE_HASH_PROC | TYPECACHE_RANGE_INFO | TYPECACHE_MULTIRANGE_INFO);
+
+	if (entry->typtype == TYPTYPE_COMPOSITE || !OidIsValid(entry->hash_proc))
+		return HNSWF_KEYS_NULL_ONLY;
+	if (entry->typtype == TYPTYPE_MULTIRANGE)
+		return identify_hash(entry->rngtype->type_id);
+	if (entry->typtype == TYPTYPE_RANGE)
+		return is_deterministic(entry->rng_collation)
+				   ? identify_hash(entry->rngelemtype->type_id)
+				   : HNSWF_KEYS_NULL_ONLY;
+	if (OidIsValid(entry->typelem))
+		return identify_hash(entry->typelem);
+	return identify_function(entry->hash_proc);
+}
+
+static HnswfScalarType
+hashed_type(TypeCacheEntry *entry, Oid collation)
+{
+	HnswfScalarType result = {HNSWF_SCALAR_OPAQUE, HNSWF_OPAQUE_WIDTH,
+							  entry->type_id, identify_hash(entry->type_id)};
+
+	if (result.key_kind != HNSWF_KEYS_NULL_ONLY)
+	{
+		result.kind = HNSWF_SCALAR_HASHED;
+		result.width = HNSWF_HASH_WIDTH;
+		result.collation = collation;
+		result.operand = entry->hash_opintype;
+		result.hash = &entry->hash_proc_finfo;
+	}
+	return result;
 }
 
 HnswfScalarType
@@ -77,9 +152,10 @@ hnswf_scalar_type(Oid type, Oid collation)
 	HnswfScalarType result = builtin_type(type);
 	TypeCacheEntry *entry;
 
-	if (OidIsValid(collation) && collation != DEFAULT_COLLATION_OID &&
-		!get_collation_isdeterministic(collation))
-		return (HnswfScalarType){HNSWF_SCALAR_OPAQUE, 1, getBaseType(type)};
+	result.key_kind = HNSWF_KEYS_BUILT_IN;
+	if (!is_deterministic(collation))
+		return (HnswfScalarType){HNSWF_SCALAR_OPAQUE, HNSWF_OPAQUE_WIDTH,
+								 getBaseType(type), HNSWF_KEYS_BUILT_IN};
 	if (result.kind != HNSWF_SCALAR_OPAQUE)
 		return result;
 
@@ -88,18 +164,11 @@ hnswf_scalar_type(Oid type, Oid collation)
 	if (entry->typtype == TYPTYPE_DOMAIN)
 		return hnswf_scalar_type(getBaseType(type), collation);
 	if (entry->typtype == TYPTYPE_ENUM)
-		return (HnswfScalarType){HNSWF_SCALAR_ENUM, 4, type};
-
-	/* ALTER TYPE can change a composite's hash without touching the index. */
-	if (entry->typtype == TYPTYPE_COMPOSITE || OidIsValid(entry->typelem) ||
-		!OidIsValid(entry->hash_proc))
+		return (HnswfScalarType){HNSWF_SCALAR_ENUM, 4, type,
+								 HNSWF_KEYS_BUILT_IN};
+	if (entry->typtype == TYPTYPE_COMPOSITE || OidIsValid(entry->typelem))
 		return result;
-	return (HnswfScalarType){.kind = HNSWF_SCALAR_HASHED,
-							 .width = 4,
-							 .type = type,
-							 .collation = collation,
-							 .operand = entry->hash_opintype,
-							 .hash = &entry->hash_proc_finfo};
+	return hashed_type(entry, collation);
 }
 
 bool

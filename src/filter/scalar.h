@@ -10,6 +10,8 @@
 
 #include "fmgr.h"
 
+#include "base/plane.h"
+
 /* No value has this key. */
 #define HNSWF_NULL_KEY 0
 
@@ -39,6 +41,9 @@ typedef struct HnswfScalarType
 	HnswfScalarKind kind;
 	int width; /* of a key, in bytes */
 	Oid type;  /* never a domain */
+
+	/* HNSWF_KEYS_BUILT_IN, _NULL_ONLY, or what identifies its hash function. */
+	HnswfKeyKind key_kind;
 
 	/* For HNSWF_SCALAR_HASHED. */
 	Oid collation;
@@ -97,6 +102,11 @@ hnswf_scalar_is_spelled(const HnswfScalarType *type)
 	return type->kind >= HNSWF_SCALAR_TEXT && type->kind <= HNSWF_SCALAR_UUID;
 }
 
+/* The width of a hashed key, and that of one which only tells NULL apart. */
+#define HNSWF_HASH_WIDTH 4
+#define HNSWF_OPAQUE_WIDTH 1
+
+/* As the catalogs describe the type now. */
 extern HnswfScalarType hnswf_scalar_type(Oid type, Oid collation);
 
 /* Can a comparand of this type be placed among the keys? */

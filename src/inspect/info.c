@@ -5,9 +5,11 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_authid.h"
 #include "funcapi.h"
 
 #include "inspect/open.h"
+#include "store/meta.h"
 #include "store/roster.h"
 
 enum
@@ -71,7 +73,7 @@ describe(HnswfStore *store, TupleDesc description)
 	SlotCounts slots = count_slots(store);
 	bool calibrated = is_calibrated(&meta->calibration);
 	Datum values[COLUMNS] = {
-		[COLUMN_FORMAT_VERSION] = Int32GetDatum(meta->version),
+		[COLUMN_FORMAT_VERSION] = Int32GetDatum(HNSWF_FORMAT_VERSION),
 		[COLUMN_DIMENSIONS] = Int32GetDatum(meta->dimensions),
 		[COLUMN_BITS] = Int32GetDatum(meta->bits),
 		[COLUMN_M] = Int32GetDatum(meta->m),
@@ -85,7 +87,8 @@ describe(HnswfStore *store, TupleDesc description)
 		[COLUMN_CALIBRATED] = BoolGetDatum(calibrated),
 		[COLUMN_CALIBRATED_ROWS] =
 			Int64GetDatum((int64) meta->calibration.rows)};
-	bool nulls[COLUMNS] = {[COLUMN_DIMENSIONS] = meta->dimensions == 0,
+	bool nulls[COLUMNS] = {[COLUMN_DIMENSIONS] =
+							   hnswf_fixed_dimensions(store) == 0,
 						   [COLUMN_BITS] = meta->bits == 0,
 						   [COLUMN_CALIBRATED_ROWS] = !calibrated};
 
@@ -97,7 +100,8 @@ PG_FUNCTION_INFO_V1(hnswf_info);
 Datum
 hnswf_info(PG_FUNCTION_ARGS)
 {
-	HnswfInspected inspected = hnswf_inspect_open(PG_GETARG_OID(0));
+	HnswfInspected inspected =
+		hnswf_inspect_open(PG_GETARG_OID(0), ROLE_PG_STAT_SCAN_TABLES);
 	TupleDesc description;
 	HeapTuple row;
 

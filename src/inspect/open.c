@@ -34,7 +34,7 @@ report_wrong_type(const char *name)
 
 /* This comes before any lock, so that nobody can hold up another's table. */
 static Oid
-find_table(Oid index)
+find_table(Oid index, Oid role)
 {
 	const char *name = get_rel_name(index);
 	Oid table = IndexGetRelation(index, true);
@@ -43,7 +43,8 @@ find_table(Oid index)
 		report_missing(index);
 	if (!OidIsValid(table))
 		report_wrong_type(name);
-	if (!hnswf_owns_relation(index, GetUserId()))
+	if (!hnswf_owns_relation(index, GetUserId()) &&
+		!(OidIsValid(role) && has_privs_of_role(GetUserId(), role)))
 		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_INDEX, name);
 	return table;
 }
@@ -75,9 +76,9 @@ check_readable(Relation index)
 }
 
 HnswfInspected
-hnswf_inspect_open(Oid index)
+hnswf_inspect_open(Oid index, Oid role)
 {
-	Oid table = find_table(index);
+	Oid table = find_table(index, role);
 	HnswfInspected inspected;
 
 	/* The table comes first, as in every other command. */

@@ -15,9 +15,10 @@ typedef struct HnswfInspected
 
 /*
  * Takes the locks that a query would.  Raises an error unless the relation is
- * an hnswf index whose pages the current user may and can read.
+ * an hnswf index whose pages can be read, and the current user has the
+ * privileges of its owner or else of "role", if that is valid.
  */
-extern HnswfInspected hnswf_inspect_open(Oid index);
+extern HnswfInspected hnswf_inspect_open(Oid index, Oid role);
 extern void hnswf_inspect_close(HnswfInspected inspected);
 
 #endif

@@ -143,6 +143,8 @@ check_code(HnswfStore *store, HnswfNode node)
 static bool
 node_exists_by_now(Checker *checker, HnswfNode node)
 {
+	if (hnswf_node_exists(checker->store, node))
+		return true;
 	if (!hnswf_node_exists(checker->latest, node))
 		hnswf_store_refresh(checker->latest);
 	return hnswf_node_exists(checker->latest, node);

@@ -22,6 +22,7 @@
 #include "base/sorter.h"
 #include "inspect/verify.h"
 #include "store/codes.h"
+#include "store/meta.h"
 
 /* A slot, or a row of the table. */
 typedef struct Entry
@@ -111,8 +112,9 @@ hash_code(const HnswfStore *store, const HnswfCode *code)
 }
 
 static void
-hash_slots(HnswfStore *store, const HnswfCellWalk *at, Entry *entries, int n)
+hash_slots(const Ledger *ledger, const HnswfCellWalk *at, Entry *entries, int n)
 {
+	HnswfStore *store = ledger->store;
 	const HnswfLayout *layout = store->layout;
 
 	for (int plane = 0; plane < layout->nplanes; plane++)
@@ -122,6 +124,8 @@ hash_slots(HnswfStore *store, const HnswfCellWalk *at, Entry *entries, int n)
 			store, hnswf_plane_place(layout, at->first, plane),
 			width * HNSWF_MAX_SLOTS);
 
+		if (hnswf_key_plane_is_abandoned(ledger->encoder->schema, plane))
+			continue;
 		for (int i = 0; i < n; i++)
 			entries[i].keys_hash =
 				hash_key(entries[i].keys_hash,
@@ -157,7 +161,7 @@ enter_cell(Ledger *ledger, const HnswfCellWalk *at)
 	}
 
 	if (ledger->encoder != NULL)
-		hash_slots(ledger->store, at, entries, n);
+		hash_slots(ledger, at, entries, n);
 	for (int i = 0; i < n; i++)
 		put_entry(ledger, entries[i]);
 }
@@ -173,13 +177,14 @@ enter_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 	Entry entry = {.tid = *tid, .first = InvalidBlockNumber};
 
 	/* To encode an index's first vector is to write its centre. */
-	if (!isnull[0] && store->meta.dimensions == 0)
+	if (!isnull[0] && hnswf_fixed_dimensions(store) == 0)
 		report_missing(ledger, *tid);
 
 	hnswf_encode_row(encoder, tid, values, isnull);
 	for (int plane = 0; plane < store->layout->nplanes; plane++)
-		entry.keys_hash = hash_key(entry.keys_hash, encoder->keys[plane],
-								   store->layout->plane_widths[plane]);
+		if (!hnswf_key_plane_is_abandoned(encoder->schema, plane))
+			entry.keys_hash = hash_key(entry.keys_hash, encoder->keys[plane],
+									   store->layout->plane_widths[plane]);
 	entry.code_hash = encoder->row.code ? hash_code(store, encoder->row.code)
 										: encoder->chain;
 	put_entry(ledger, entry);

@@ -4,11 +4,13 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/paths.h"
 #include "utils/fmgroids.h"
 
+#include "am/row.h"
 #include "filter/tree.h"
 #include "planner/derive.h"
 
@@ -50,13 +52,30 @@ column_expression(IndexOptInfo *index, int indexcol)
 		->expr;
 }
 
+static HnswfKeyColumn
+stored_column(IndexOptInfo *index, AttrNumber attno)
+{
+	Relation relation = index_open(index->indexoid, NoLock);
+	HnswfStore *store = hnswf_store_open(relation);
+	HnswfKeyColumn column =
+		*hnswf_schema_column(hnswf_store_schema(store), attno);
+
+	hnswf_store_close(store);
+	index_close(relation, NoLock);
+	return column;
+}
+
 HnswfKeyColumn
 hnswf_planned_column(IndexOptInfo *index, int indexcol)
 {
-	HnswfKeyColumn column =
-		hnswf_key_column(exprType(column_expression(index, indexcol)),
-						 index->indexcollations[indexcol]);
+	HnswfKeyColumn column = hnswf_key_column(
+		exprType(column_expression(index, indexcol)),
+		index->indexcollations[indexcol], HNSWF_KEYS_UNRECORDED);
 
+	/* The type may not have had this hash function when the keys were made. */
+	if (column.scalar.kind == HNSWF_SCALAR_HASHED &&
+		column.key_kind != HNSWF_KEYS_BUILT_IN)
+		return stored_column(index, indexcol + 1);
 	column.attno = indexcol + 1;
 	return column;
 }

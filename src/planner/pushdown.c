@@ -177,15 +177,11 @@ static const HnswfCondition *
 derived_condition(IndexOptInfo *index, const IndexClause *clause)
 {
 	Oid type;
-	Node *node;
 
 	if (!clause->lossy ||
 		operator_of(index, clause, &type) != HNSWF_OP_CONDITION)
 		return NULL;
-	for (node = get_rightop(first_qual(clause)); IsA(node, FuncExpr);)
-		node = linitial(((FuncExpr *) node)->args);
-	return (HnswfCondition *) DatumGetPointer(
-		castNode(Const, node)->constvalue);
+	return hnswf_unbind((Expr *) get_rightop(first_qual(clause)), NULL);
 }
 
 /* Core matches by operator alone, whatever the column's keys can do. */

@@ -4,28 +4,46 @@
  *
  * In "shared OR tenant = f()", the query calls f() only for a row that is not
  * shared, but the index needs the value before any row.  So we compute such a
- * key in a subtransaction.  If that fails the key passes every row, and the
+ * value in a subtransaction.  If that fails its test passes every row, and the
  * Filter raises the error if a row ever gets that far.
  */
 #include "postgres.h"
 
 #include "access/xact.h"
 #include "executor/executor.h"
-#include "executor/nodeIndexscan.h"
 #include "executor/nodeSubplan.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/resowner.h"
 
 #include "base/compat.h"
+#include "filter/condition.h"
 #include "filter/filter.h"
 #include "planner/scankeys.h"
+
+typedef struct FallibleKey
+{
+	ScanKey key;
+	const HnswfCondition *condition;
+	List *values; /* of ExprStates */
+} FallibleKey;
+
+static FallibleKey *
+take_key(IndexScanState *scan, const IndexRuntimeKeyInfo *runtime)
+{
+	FallibleKey *key = palloc(sizeof(FallibleKey));
+	List *values = NIL;
+
+	key->key = runtime->scan_key;
+	key->condition = hnswf_unbind(runtime->key_expr->expr, &values);
+	key->values = ExecInitExprList(values, &scan->ss.ps);
+	return key;
+}
 
 HnswfFallibleKeys
 hnswf_flag_scan_keys(IndexScanState *scan, List *flags)
 {
 	HnswfFallibleKeys fallible = {0};
-	IndexRuntimeKeyInfo *keys = scan->iss_RuntimeKeys;
-	int count = scan->iss_NumRuntimeKeys;
+	int kept = 0;
 	ListCell *cell;
 
 	Assert(list_length(flags) == scan->iss_NumScanKeys);
@@ -33,24 +51,18 @@ hnswf_flag_scan_keys(IndexScanState *scan, List *flags)
 		scan->iss_ScanKeys[foreach_current_index(cell)].sk_flags |=
 			lfirst_int(cell);
 
-	/* Move the fallible keys to the end of the array, and cut them off. */
-	for (int i = count - 1; i >= 0; i--)
+	for (int i = 0; i < scan->iss_NumRuntimeKeys; i++)
 	{
-		IndexRuntimeKeyInfo key = keys[i];
+		IndexRuntimeKeyInfo key = scan->iss_RuntimeKeys[i];
 
-		if (!(key.scan_key->sk_flags & HNSWF_SK_MAY_FAIL))
-			continue;
-		memmove(&keys[i], &keys[i + 1], (count - i - 1) * sizeof(key));
-		keys[count - 1] = key;
-		key.scan_key->sk_flags |= SK_ISNULL;
-		fallible.count++;
+		if (key.scan_key->sk_flags & HNSWF_SK_MAY_FAIL)
+			fallible.keys = lappend(fallible.keys, take_key(scan, &key));
+		else
+			scan->iss_RuntimeKeys[kept++] = key;
 	}
-	if (fallible.count > 0)
-	{
-		scan->iss_NumRuntimeKeys -= fallible.count;
-		fallible.keys = keys + scan->iss_NumRuntimeKeys;
+	scan->iss_NumRuntimeKeys = kept;
+	if (fallible.keys != NIL)
 		fallible.econtext = CreateExprContext(scan->ss.ps.state);
-	}
 	return fallible;
 }
 
@@ -85,9 +97,17 @@ run_subqueries(Node *node, void *econtext)
 	return expression_tree_walker(node, run_subqueries, econtext);
 }
 
-/* Leaves the key as it was if there is an error, other than a cancellation. */
 static void
-try_key(IndexRuntimeKeyInfo *key, ExprContext *econtext)
+evaluate(ExprState *expression, ExprContext *econtext, HnswfValue *value)
+{
+	value->datum =
+		ExecEvalExprSwitchContext(expression, econtext, &value->isnull);
+	value->unknown = false;
+}
+
+/* Leaves the value unknown if there is an error, other than a cancellation. */
+static void
+try_to_evaluate(ExprState *expression, ExprContext *econtext, HnswfValue *value)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -95,7 +115,7 @@ try_key(IndexRuntimeKeyInfo *key, ExprContext *econtext)
 	BeginInternalSubTransaction(NULL);
 	PG_TRY();
 	{
-		ExecIndexEvalRuntimeKeys(econtext, key, 1);
+		evaluate(expression, econtext, value);
 		ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();
@@ -115,22 +135,43 @@ try_key(IndexRuntimeKeyInfo *key, ExprContext *econtext)
 	CurrentResourceOwner = owner;
 }
 
+static void
+compute_value(ExprState *expression, ExprContext *econtext, HnswfValue *value)
+{
+	Node *node = (Node *) expression->expr;
+
+	/* A plan that began in the subtransaction would outlive its pins. */
+	run_subqueries(node, econtext);
+	*value = (HnswfValue){.unknown = true};
+	if (IsA(node, Const) || IsA(node, Param))
+		evaluate(expression, econtext, value);
+	else if (hnswf_can_begin_subtransaction() &&
+			 !has_pending_subquery(node, econtext))
+		try_to_evaluate(expression, econtext, value);
+}
+
+static void
+compute_key(const FallibleKey *key, ExprContext *econtext)
+{
+	MemoryContext caller =
+		MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+	HnswfValue *values;
+	ListCell *cell;
+
+	key->key->sk_argument = PointerGetDatum(hnswf_extend_condition(
+		key->condition, list_length(key->values), &values));
+	MemoryContextSwitchTo(caller);
+	foreach(cell, key->values)
+		compute_value(lfirst(cell), econtext, values++);
+}
+
 void
 hnswf_compute_fallible_keys(HnswfFallibleKeys *fallible)
 {
-	if (fallible->count > 0)
+	ListCell *cell;
+
+	if (fallible->keys != NIL)
 		ResetExprContext(fallible->econtext);
-
-	for (int i = 0; i < fallible->count; i++)
-	{
-		IndexRuntimeKeyInfo *key = &fallible->keys[i];
-		Node *expression = (Node *) key->key_expr->expr;
-
-		/* A plan that began in the subtransaction would outlive its pins. */
-		key->scan_key->sk_flags |= SK_ISNULL;
-		run_subqueries(expression, fallible->econtext);
-		if (hnswf_can_begin_subtransaction() &&
-			!has_pending_subquery(expression, fallible->econtext))
-			try_key(key, fallible->econtext);
-	}
+	foreach(cell, fallible->keys)
+		compute_key(lfirst(cell), fallible->econtext);
 }

@@ -10,8 +10,7 @@
 /* The keys with HNSWF_SK_MAY_FAIL, which the Index Scan no longer computes. */
 typedef struct HnswfFallibleKeys
 {
-	int count;
-	IndexRuntimeKeyInfo *keys;
+	List *keys;
 	ExprContext *econtext;
 } HnswfFallibleKeys;
 

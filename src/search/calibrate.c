@@ -307,7 +307,7 @@ measure_curves(HnswfStore *store, HnswfCalibration *calibration)
 										  ALLOCSET_DEFAULT_SIZES);
 	for (int i = 0; i < HNSWF_CURVE_STRATEGIES; i++)
 	{
-		HnswfStrategy strategy = HNSWF_GATE + i;
+		HnswfStrategy strategy = hnswf_curve_strategies[i];
 		HnswfCurve *curves = calibration->curves[i];
 
 		if (strategy == HNSWF_LINKED)
@@ -326,7 +326,8 @@ measure_curves(HnswfStore *store, HnswfCalibration *calibration)
 							  samples_for(&trial, strategy, filter));
 
 		if (strategy == HNSWF_ACORN || strategy == HNSWF_FUSED)
-			curves[0] = barely_filtered(&calibration->curves[0][0], &curves[1]);
+			curves[0] = barely_filtered(
+				&calibration->curves[HNSWF_CURVE_GATE][0], &curves[1]);
 	}
 }
 
@@ -342,7 +343,7 @@ hnswf_calibrate(HnswfStore *store, double rows, double freed)
 	if (rows >= MIN_ROWS)
 		measure_curves(store, &calibration);
 	store->meta.calibration = calibration;
-	hnswf_save_meta(store, calibration);
+	hnswf_save_meta_fields(store, calibration, calibration_version);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);

@@ -223,7 +223,6 @@ hnswf_price_scan(Relation index, double rows, double selectivity, double wanted,
 		if (approximate && hnswf_may_approximate())
 			price_approximation(store, &outlook, wanted, &price);
 	}
-	pfree(store->scratch);
-	pfree(store);
+	hnswf_store_close(store);
 	return price;
 }

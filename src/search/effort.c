@@ -16,6 +16,13 @@
 const double hnswf_curve_misses[HNSWF_CURVE_POINTS] = {0.3,	  0.1,	0.05,
 													   0.025, 0.01, 0.004};
 
+const HnswfStrategy hnswf_curve_strategies[HNSWF_CURVE_STRATEGIES] = {
+	[HNSWF_CURVE_GATE] = HNSWF_GATE,
+	[HNSWF_CURVE_ACORN] = HNSWF_ACORN,
+	[HNSWF_CURVE_FUSED] = HNSWF_FUSED,
+	[HNSWF_CURVE_LINKED] = HNSWF_LINKED,
+	[HNSWF_CURVE_SWEEP] = HNSWF_SWEEP};
+
 /* What the default target allows. */
 #define USUAL_MISS 0.05
 
@@ -78,7 +85,11 @@ hnswf_estimated_rows(const HnswfMeta *meta)
 static const HnswfCurve *
 curve_of(const HnswfMeta *meta, HnswfStrategy strategy, int filter)
 {
-	return &meta->calibration.curves[strategy - HNSWF_GATE][filter];
+	int kind = 0;
+
+	while (hnswf_curve_strategies[kind] != strategy)
+		kind++;
+	return &meta->calibration.curves[kind][filter];
 }
 
 static double

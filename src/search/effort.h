@@ -8,13 +8,16 @@
 #ifndef HNSWF_EFFORT_H
 #define HNSWF_EFFORT_H
 
-#include "store/format.h"
+#include "store/layout.h"
 
 /* Calibration looks for this many rows. */
 #define HNSWF_CURVE_ROWS 10
 
 /* The share of them that is missed at each point of a curve. */
 extern const double hnswf_curve_misses[HNSWF_CURVE_POINTS];
+
+/* The strategy of each HnswfCurveKind. */
+extern const HnswfStrategy hnswf_curve_strategies[HNSWF_CURVE_STRATEGIES];
 
 typedef struct HnswfTask
 {

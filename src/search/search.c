@@ -164,8 +164,11 @@ describe_candidate(HnswfSearch *search)
 			hnswf_is_copy(store, candidate->node, search->last_code);
 		bound -= hnswf_likely_margin(search->pursuit, search->scored);
 	}
-	candidate->lower_bound =
-		hnswf_operator_bound(search->query, isnan(bound) ? -INFINITY : bound);
+
+	/* If the code says nothing the distance may be NaN, which no limit bars. */
+	candidate->lower_bound = bound > -INFINITY
+								 ? hnswf_operator_bound(search->query, bound)
+								 : -INFINITY;
 }
 
 const HnswfCandidate *

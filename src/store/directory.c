@@ -98,9 +98,7 @@ hnswf_add_cell(HnswfStore *store, int capacity, const HnswfCode *centroid,
 
 	/* This record publishes the pages and the entry. */
 	store->meta.ncells++;
-	hnswf_save_meta_range(store, offsetof(HnswfMeta, next_block),
-						  offsetof(HnswfMeta, entry) -
-							  offsetof(HnswfMeta, next_block));
+	hnswf_save_meta_fields(store, next_block, ncells);
 	hnswf_store_refresh(store);
 	return store->meta.ncells;
 }

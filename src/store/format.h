@@ -9,6 +9,7 @@
 #include "storage/itemptr.h"
 
 #include "base/options.h"
+#include "base/plane.h"
 #include "base/slotmask.h"
 #include "vector/code.h"
 
@@ -133,8 +134,22 @@ typedef enum HnswfChain
 	HNSWF_NCHAINS
 } HnswfChain;
 
-/* What calibration measures: gate, acorn, fused, linked and sweep. */
-#define HNSWF_CURVE_STRATEGIES (HNSWF_SWEEP - HNSWF_GATE + 1)
+/*
+ * The calibration is only a hint, so it has a version of its own.  An index
+ * with one that the library does not know is searched as if it had none.
+ */
+#define HNSWF_CALIBRATION_VERSION 0
+
+typedef enum HnswfCurveKind
+{
+	HNSWF_CURVE_GATE,
+	HNSWF_CURVE_ACORN,
+	HNSWF_CURVE_FUSED,
+	HNSWF_CURVE_LINKED,
+	HNSWF_CURVE_SWEEP,
+	HNSWF_CURVE_STRATEGIES
+} HnswfCurveKind;
+
 #define HNSWF_CURVE_FILTERS 4 /* 1, 1/10, 1/100 and 1/1000 of the rows */
 #define HNSWF_CURVE_POINTS 6  /* see hnswf_curve_misses */
 
@@ -158,7 +173,8 @@ typedef struct HnswfCalibration
 	HnswfCurve curves[HNSWF_CURVE_STRATEGIES][HNSWF_CURVE_FILTERS];
 } HnswfCalibration;
 
-typedef struct HnswfMeta
+/* The contents of block 0.  HnswfMeta is their form in memory. */
+typedef struct HnswfMetaPage
 {
 	uint32 magic;
 	uint32 version;
@@ -186,7 +202,12 @@ typedef struct HnswfMeta
 	BlockNumber chain_head[HNSWF_NCHAINS];
 	BlockNumber chain_open[HNSWF_NCHAINS]; /* where to start seeking room */
 	HnswfCalibration calibration;
-} HnswfMeta;
+
+	/* Release 1.0 left these as zeros. */
+	uint16 calibration_version;
+	uint16 vacant; /* no vector is left, so the next may have any length */
+	HnswfKeyKind key_kinds[HNSWF_MAX_FILTER_COLUMNS];
+} HnswfMetaPage;
 
 StaticAssertDecl(sizeof(HnswfCode) == 16, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfPageLabel) == 8, "stored struct changed size");
@@ -195,6 +216,8 @@ StaticAssertDecl(sizeof(HnswfRoster) == 1600, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfCellEntry) == 16, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfCurve) == 40, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfCalibration) == 812, "stored struct changed size");
-StaticAssertDecl(sizeof(HnswfMeta) == 1140, "stored struct changed size");
+StaticAssertDecl(sizeof(HnswfMetaPage) == 1268, "stored struct changed size");
+StaticAssertDecl(HNSWF_L2 == 0 && HNSWF_COSINE == 1 && HNSWF_INNER_PRODUCT == 2,
+				 "stored enum changed");
 
 #endif

@@ -7,6 +7,34 @@
 
 #include "store/format.h"
 
+/* The metapage as a backend holds it.  HnswfMetaPage explains the fields. */
+typedef struct HnswfMeta
+{
+	uint32 seed;
+	HnswfMetric metric;
+	int m;
+	int signature_bytes;
+	int nplanes;
+	int nlinked;
+	uint16 linked_planes[HNSWF_MAX_LINK_COLUMNS];
+	uint8 plane_widths[HNSWF_MAX_PLANES];
+
+	int bits;
+	int dimensions;
+	int capacity;
+	BlockNumber centre;
+	BlockNumber directory;
+
+	BlockNumber next_block;
+	uint32 ncells;
+	HnswfNode entry;
+	BlockNumber chain_head[HNSWF_NCHAINS];
+	BlockNumber chain_open[HNSWF_NCHAINS];
+	bool vacant;
+	HnswfKeyKind key_kinds[HNSWF_MAX_FILTER_COLUMNS];
+	HnswfCalibration calibration; /* zeros if it is of another version */
+} HnswfMeta;
+
 /* Some bytes of the index. */
 typedef struct HnswfPlace
 {

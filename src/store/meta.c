@@ -10,8 +10,49 @@
 
 #include "store/meta.h"
 #include "store/page.h"
+#include "store/roster.h"
 
 #define FLOATS_PER_PAGE (HNSWF_CONTENTS_SIZE / (int) sizeof(float))
+
+/* Copies what HnswfMeta and HnswfMetaPage share, from either to the other. */
+#define COPY_ARRAY(to, from, field)                                            \
+	memcpy((to)->field, (from)->field, sizeof((to)->field))
+#define COPY_FIELDS(to, from)                                                  \
+	do                                                                         \
+	{                                                                          \
+		(to)->seed = (from)->seed;                                             \
+		(to)->metric = (from)->metric;                                         \
+		(to)->m = (from)->m;                                                   \
+		(to)->signature_bytes = (from)->signature_bytes;                       \
+		(to)->nplanes = (from)->nplanes;                                       \
+		(to)->nlinked = (from)->nlinked;                                       \
+		COPY_ARRAY(to, from, linked_planes);                                   \
+		COPY_ARRAY(to, from, plane_widths);                                    \
+		(to)->bits = (from)->bits;                                             \
+		(to)->dimensions = (from)->dimensions;                                 \
+		(to)->capacity = (from)->capacity;                                     \
+		(to)->centre = (from)->centre;                                         \
+		(to)->directory = (from)->directory;                                   \
+		(to)->next_block = (from)->next_block;                                 \
+		(to)->ncells = (from)->ncells;                                         \
+		(to)->entry = (from)->entry;                                           \
+		COPY_ARRAY(to, from, chain_head);                                      \
+		COPY_ARRAY(to, from, chain_open);                                      \
+		(to)->vacant = (from)->vacant;                                         \
+		COPY_ARRAY(to, from, key_kinds);                                       \
+		(to)->calibration = (from)->calibration;                               \
+	} while (0)
+
+static HnswfMetaPage
+stored_form(const HnswfMeta *meta)
+{
+	HnswfMetaPage page = {.magic = HNSWF_MAGIC,
+						  .version = HNSWF_FORMAT_VERSION,
+						  .calibration_version = HNSWF_CALIBRATION_VERSION};
+
+	COPY_FIELDS(&page, meta);
+	return page;
+}
 
 void
 hnswf_create_meta(Relation index, ForkNumber fork, HnswfMeta *meta)
@@ -19,15 +60,15 @@ hnswf_create_meta(Relation index, ForkNumber fork, HnswfMeta *meta)
 	Buffer buffer =
 		ReadBufferExtended(index, fork, P_NEW, RBM_ZERO_AND_LOCK, NULL);
 	HnswfEdit edit = {buffer, BufferGetPage(buffer), NULL};
+	HnswfMetaPage page;
 
 	Assert(BufferGetBlockNumber(buffer) == HNSWF_META_BLOCK);
-	meta->magic = HNSWF_MAGIC;
-	meta->version = HNSWF_FORMAT_VERSION;
 	meta->next_block = HNSWF_META_BLOCK + 1;
+	page = stored_form(meta);
 
 	START_CRIT_SECTION();
 	hnswf_page_init(edit.page, HNSWF_PAGE_META);
-	hnswf_edit_put(&edit, HNSWF_CONTENTS_OFFSET, meta, sizeof(HnswfMeta));
+	hnswf_edit_put(&edit, HNSWF_CONTENTS_OFFSET, &page, sizeof(page));
 	hnswf_edit_end(&edit);
 
 	/* A build logs the main fork when it is done. */
@@ -41,18 +82,23 @@ void
 hnswf_read_meta(HnswfStore *store)
 {
 	HnswfMeta *meta = &store->meta;
+	HnswfMetaPage page;
 
 	hnswf_read(store, hnswf_contents_place(HNSWF_META_BLOCK, HNSWF_PAGE_META),
-			   meta, sizeof(HnswfMeta));
-	if (meta->magic != HNSWF_MAGIC)
+			   &page, sizeof(page));
+	if (page.magic != HNSWF_MAGIC)
 		hnswf_corrupted(store, HNSWF_META_BLOCK, "is not an hnswf metapage");
-	if (meta->version != HNSWF_FORMAT_VERSION)
+	if (page.version != HNSWF_FORMAT_VERSION)
 		ereport(ERROR, errcode(ERRCODE_INDEX_CORRUPTED),
 				errmsg("index \"%s\" has unknown format version %u",
-					   RelationGetRelationName(store->index), meta->version),
+					   RelationGetRelationName(store->index), page.version),
 				errdetail("This release of hnswf reads version %d.",
 						  HNSWF_FORMAT_VERSION),
 				errhint("Please REINDEX it."));
+
+	COPY_FIELDS(meta, &page);
+	if (page.calibration_version != HNSWF_CALIBRATION_VERSION)
+		meta->calibration = (HnswfCalibration){0};
 	if (meta->ncells > Min(meta->next_block, HNSWF_MAX_CELLS) ||
 		(meta->ncells > 0 && meta->dimensions == 0))
 		hnswf_corrupted(store, HNSWF_META_BLOCK,
@@ -109,12 +155,24 @@ hnswf_check_meta(const HnswfStore *store)
 }
 
 void
-hnswf_save_meta_range(HnswfStore *store, Size offset, Size size)
+hnswf_save_meta_range(HnswfStore *store, Size start, Size end)
 {
+	HnswfMetaPage page = stored_form(&store->meta);
+
 	hnswf_write(store,
-				hnswf_place(HNSWF_META_BLOCK, HNSWF_CONTENTS_OFFSET + offset,
+				hnswf_place(HNSWF_META_BLOCK, HNSWF_CONTENTS_OFFSET + start,
 							HNSWF_PAGE_META),
-				(char *) &store->meta + offset, size);
+				(char *) &page + start, end - start);
+}
+
+void
+hnswf_save_key_kinds(HnswfStore *store, const HnswfKeyKind *kinds)
+{
+	if (memcmp(store->meta.key_kinds, kinds, sizeof(store->meta.key_kinds)) ==
+		0)
+		return;
+	memcpy(store->meta.key_kinds, kinds, sizeof(store->meta.key_kinds));
+	hnswf_save_meta(store, key_kinds);
 }
 
 bool
@@ -122,13 +180,14 @@ hnswf_swap_entry(HnswfStore *store, HnswfNode old, HnswfNode entry)
 {
 	Buffer buffer = hnswf_lock_page(store, HNSWF_META_BLOCK, HNSWF_PAGE_META,
 									BUFFER_LOCK_EXCLUSIVE);
-	const HnswfMeta *current = hnswf_page_contents(buffer);
+	const HnswfMetaPage *current = hnswf_page_contents(buffer);
 	bool unchanged = current->entry == old;
 
 	if (unchanged)
 	{
 		hnswf_write_locked(store, buffer,
-						   HNSWF_CONTENTS_OFFSET + offsetof(HnswfMeta, entry),
+						   HNSWF_CONTENTS_OFFSET +
+							   offsetof(HnswfMetaPage, entry),
 						   &entry, sizeof(entry));
 		store->meta.entry = entry;
 	}
@@ -193,7 +252,10 @@ hnswf_centre_pages(int dimensions)
 	return (dimensions + FLOATS_PER_PAGE - 1) / FLOATS_PER_PAGE;
 }
 
-/* Adds the centre and the first directory page, and publishes both at once. */
+/*
+ * Adds the centre and the first directory page, and publishes both at once.  A
+ * vacant index gives up its cells, whose pages scans may still be reading.
+ */
 static void
 add_vector_pages(HnswfStore *store, int dimensions, const float *centre)
 {
@@ -201,6 +263,8 @@ add_vector_pages(HnswfStore *store, int dimensions, const float *centre)
 	int centre_pages = hnswf_centre_pages(dimensions);
 	HnswfLayout layout;
 
+	if (meta->vacant)
+		meta->bits = hnswf_options(store->index)->bits;
 	if (meta->bits == 0)
 		meta->bits = hnswf_default_bits(dimensions);
 	hnswf_check_code_fits(store->index, dimensions, meta->bits);
@@ -210,21 +274,65 @@ add_vector_pages(HnswfStore *store, int dimensions, const float *centre)
 	meta->centre = meta->next_block;
 	meta->directory = meta->centre + centre_pages;
 	meta->next_block = meta->directory + 1;
+	meta->ncells = 0;
+	meta->entry = HNSWF_NO_NODE;
+	meta->calibration = (HnswfCalibration){0};
+	meta->vacant = false;
 
 	hnswf_new_pages(store, meta->centre, centre_pages, HNSWF_PAGE_CENTRE);
 	hnswf_new_pages(store, meta->directory, 1, HNSWF_PAGE_DIRECTORY);
 	transfer_centre(store, centre, NULL);
-	hnswf_save_meta_range(store, offsetof(HnswfMeta, bits),
-						  offsetof(HnswfMeta, ncells) -
-							  offsetof(HnswfMeta, bits));
+	hnswf_save_meta_fields(store, bits, vacant);
 }
 
 void
 hnswf_set_dimensions(HnswfStore *store, int dimensions, const float *centre)
 {
 	hnswf_lock_growth(store);
-	if (store->meta.dimensions == 0)
+	if (store->meta.vacant && store->meta.dimensions == dimensions)
+	{
+		store->meta.vacant = false;
+		hnswf_save_meta(store, vacant);
+	}
+	else if (hnswf_fixed_dimensions(store) == 0)
 		add_vector_pages(store, dimensions, centre);
 	hnswf_unlock_growth(store);
 	hnswf_store_refresh(store);
+}
+
+static bool
+has_vectors(HnswfStore *store)
+{
+	HnswfCellWalk walk = {HNSWF_WALK_CODED |
+						  HNSWF_WALK_CHAIN(HNSWF_CHAIN_ZERO)};
+
+	while (hnswf_next_cell(store, &walk))
+	{
+		HnswfSlotStates states = hnswf_read_states(store, walk.first);
+
+		if (!hnswf_mask_is_empty(&states.live) ||
+			!hnswf_mask_is_empty(&states.dead))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A statement that inserts holds a lock on the index that conflicts with ours.
+ * So no row is on its way into a cell, and each later one sees the flag.
+ */
+void
+hnswf_release_dimensions(HnswfStore *store)
+{
+	if (hnswf_fixed_dimensions(store) == 0 ||
+		!ConditionalLockRelation(store->index, ShareLock))
+		return;
+
+	hnswf_store_refresh(store);
+	if (!has_vectors(store))
+	{
+		store->meta.vacant = true;
+		hnswf_save_meta(store, vacant);
+	}
+	UnlockRelation(store->index, ShareLock);
 }

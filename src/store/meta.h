@@ -14,11 +14,17 @@ extern void hnswf_create_meta(Relation index, ForkNumber fork, HnswfMeta *meta);
 extern void hnswf_read_meta(HnswfStore *store);
 extern void hnswf_check_meta(const HnswfStore *store);
 
-/* Writes one field of store->meta to the metapage. */
+/* Writes store->meta to the metapage: the stored fields "first" to "last". */
+#define hnswf_save_meta_fields(store, first, last)                             \
+	hnswf_save_meta_range(store, offsetof(HnswfMetaPage, first),               \
+						  offsetof(HnswfMetaPage, last) +                      \
+							  sizeof(((HnswfMetaPage *) NULL)->last))
 #define hnswf_save_meta(store, field)                                          \
-	hnswf_save_meta_range(store, offsetof(HnswfMeta, field),                   \
-						  sizeof((store)->meta.field))
-extern void hnswf_save_meta_range(HnswfStore *store, Size offset, Size size);
+	hnswf_save_meta_fields(store, field, field)
+extern void hnswf_save_meta_range(HnswfStore *store, Size start, Size end);
+
+/* Writes only if that is a change. */
+extern void hnswf_save_key_kinds(HnswfStore *store, const HnswfKeyKind *kinds);
 
 /* Changes the entry point, unless it is no longer the old one. */
 extern bool hnswf_swap_entry(HnswfStore *store, HnswfNode old, HnswfNode entry);
@@ -32,6 +38,16 @@ extern void hnswf_unlock_growth(HnswfStore *store);
 
 /* Raises an error unless a code of that shape fits a page. */
 extern void hnswf_check_code_fits(Relation index, int dimensions, int bits);
+
+/* The length that vectors must have; 0 if the next one will decide. */
+static inline int
+hnswf_fixed_dimensions(const HnswfStore *store)
+{
+	return store->meta.vacant ? 0 : store->meta.dimensions;
+}
+
+/* Lets the next vector have any length, if none is left and nobody inserts. */
+extern void hnswf_release_dimensions(HnswfStore *store);
 
 /* Does nothing if another process got there first.  Refreshes the store. */
 extern void hnswf_set_dimensions(HnswfStore *store, int dimensions,

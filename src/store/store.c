@@ -242,3 +242,10 @@ hnswf_store_open(Relation index)
 	hnswf_store_refresh(store);
 	return store;
 }
+
+void
+hnswf_store_close(HnswfStore *store)
+{
+	pfree(store->scratch);
+	pfree(store);
+}

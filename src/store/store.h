@@ -50,6 +50,7 @@ extern HnswfStore *hnswf_store_create(Relation index);
 extern void hnswf_store_refresh(HnswfStore *store);
 
 extern HnswfStore *hnswf_store_open(Relation index);
+extern void hnswf_store_close(HnswfStore *store);
 
 /* Must be called when an index's file is emptied. */
 extern void hnswf_store_forget(Oid index);

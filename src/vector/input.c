@@ -198,5 +198,5 @@ hnswf_check_dimensions(Relation index, int expected, int actual)
 			 errmsg("index \"%s\" expects %d dimensions, not %d",
 					RelationGetRelationName(index), expected, actual),
 			 errhint(
-				 "Unless the column's type fixes the length, the first vector does, until the index is rebuilt.")));
+				 "Unless the column's type fixes the length, the first vector does, until VACUUM finds none left.")));
 }

@@ -44,10 +44,14 @@ FROM unnest(ARRAY['price < 3', 'tags && ''{1, 2}''', '4 = ANY(tags)', 'meta @> '
                   'meta ->> ''k'' IN (''4'', ''5'')', 'meta @@ ''$.k == 4''',
                   'price = 1 OR tags @> ''{2}''']) condition;
 
--- These fail on any hidden row, and the policy is one that the index cannot test.
+-- These fail on any hidden row.
+\set cast_secret '$$price < 3 AND (meta ->> ''secret'')::int = 1 OR tags && ''{1}''$$'
+\set path_secret '$$jsonb_path_match(meta, ''$.k == $k && $.secret.double() == 1'', ''{"k": 4}'')$$'
+SELECT reader_filters(condition, 40) FROM unnest(ARRAY[:cast_secret, :path_secret]) condition;
+
+-- Behind a policy that the index cannot test, they must stay on the heap.
 ALTER POLICY visible ON docs USING (tenant + 0 = 3);
-SELECT reader_filters($$price < 3 AND (meta ->> 'secret')::int = 1 OR tags && '{1}'$$, 400);
-SELECT reader_filters($$jsonb_path_match(meta, '$.k == $k && $.secret.double() == 1', '{"k": 4}')$$, 200);
+SELECT reader_filters(condition, 4000) FROM unnest(ARRAY[:cast_secret, :path_secret]) condition;
 
 ALTER POLICY visible ON docs USING (shared OR tenant = current_setting('app.tenant')::int);
 SELECT reader_filters('true', 300, 'a policy with OR');

@@ -1,3 +1,5 @@
+\echo Use "CREATE EXTENSION hnswf_vector" to load this file. \quit
+
 -- Operator classes on pgvector's types and operators.  While this script runs,
 -- the schemas of the required extensions are on the search path.
 

@@ -1,0 +1,44 @@
+\echo Use "ALTER EXTENSION hnswf UPDATE" to load this file. \quit
+
+-- A float8[] query, as many drivers send a list of floats.
+--
+-- Operators on float8[] would make "column <-> ARRAY[1, 2]" ambiguous, and an
+-- implicit cast to real[] would cost other queries their precision.  So these
+-- take a type to which only float8[] converts.  The planner inlines them, which
+-- leaves "column <-> query::real[]" for the index.
+
+CREATE TYPE hnswf_query AS (elements real[]);
+
+COMMENT ON TYPE hnswf_query IS 'float8[] operand of a distance operator';
+
+CREATE FUNCTION hnswf_query(float8[]) RETURNS hnswf_query
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN ROW($1::real[])::hnswf_query;
+
+CREATE CAST (float8[] AS hnswf_query) WITH FUNCTION hnswf_query(float8[]) AS IMPLICIT;
+
+-- Queries call it without naming it, so default privileges must not withhold it.
+GRANT EXECUTE ON FUNCTION hnswf_query(float8[]) TO PUBLIC;
+
+DO $$
+DECLARE
+    statement text;
+BEGIN
+    FOR statement IN
+        SELECT pg_catalog.format(
+            'CREATE FUNCTION %1$I(%3$s, %4$s) RETURNS float8
+                 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN %5$s %2$s %6$s;
+             GRANT EXECUTE ON FUNCTION %1$I(%3$s, %4$s) TO PUBLIC;
+             CREATE OPERATOR %2$s (LEFTARG = %3$s, RIGHTARG = %4$s, FUNCTION = %1$I)',
+            function, symbol, left_type, right_type, left_value, right_value)
+        FROM (VALUES ('hnswf_l2_operator', '<->'),
+                     ('hnswf_cosine_operator', '<=>'),
+                     ('hnswf_ip_operator', '<#>')) AS operators (function, symbol),
+            (VALUES ('real[]', 'hnswf_query', '$1', '($2).elements'),
+                    ('hnswf_query', 'real[]', '($1).elements', '$2'))
+                AS sides (left_type, right_type, left_value, right_value)
+    LOOP
+        EXECUTE statement;
+    END LOOP;
+END
+$$;
