@@ -7,6 +7,7 @@
 #include "access/relscan.h"
 #include "access/tableam.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -85,7 +86,7 @@ hnswf_check_tid(HnswfHeapReader *reader, ItemPointerData tid)
 }
 
 Datum
-hnswf_heap_reader_aim(HnswfHeapReader *reader)
+hnswf_heap_reader_set_query(HnswfHeapReader *reader)
 {
 	/* Not sooner: this takes privileges that an unordered scan does not need.
 	 */
@@ -112,6 +113,8 @@ hnswf_row_is_accepted(HnswfHeapReader *reader, ItemPointerData tid,
 {
 	bool call_again = false;
 
+	/* The control runs users' code, so no buffer lock may be held. */
+	Assert(INTERRUPTS_CAN_BE_PROCESSED());
 	hnswf_check_tid(reader, tid);
 	return table_index_fetch_tuple(reader->fetch, &tid,
 								   reader->scan->xs_snapshot, reader->slot,

@@ -7,7 +7,7 @@
 
 #include "access/genam.h"
 
-#include "am/scan.h"
+#include "am/control.h"
 
 typedef struct HnswfHeapReader HnswfHeapReader;
 
@@ -26,7 +26,7 @@ extern bool hnswf_tid_is_possible(Relation heap, ItemPointerData tid,
 extern void hnswf_check_tid(HnswfHeapReader *reader, ItemPointerData tid);
 
 /* Detoasts the scan's query vector, in the current context, and returns it. */
-extern Datum hnswf_heap_reader_aim(HnswfHeapReader *reader);
+extern Datum hnswf_heap_reader_set_query(HnswfHeapReader *reader);
 
 /* False if the row is invisible or the control rejects it. */
 extern bool hnswf_row_is_accepted(HnswfHeapReader *reader, ItemPointerData tid,

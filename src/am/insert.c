@@ -13,11 +13,8 @@
 #include "am/insert.h"
 #include "am/place.h"
 #include "am/row.h"
-#include "search/traverse.h"
-#include "store/meta.h"
-
-/* Bounds the searches when neighbors or entry points keep changing. */
-#define MAX_ATTEMPTS 8
+#include "search/subgraph.h"
+#include "store/handle.h"
 
 /* Lasts for one statement. */
 typedef struct Inserter
@@ -28,64 +25,32 @@ typedef struct Inserter
 	const HnswfCodec *codec; /* that the linker was made for */
 } Inserter;
 
-/*
- * The node becomes the entry point if it tops the graph that it joined, or if
- * there was none to join.  Returns false if the search has to be repeated.
- */
-static bool
-settle_entry(HnswfLinker *linker, HnswfNode entry, bool joined)
-{
-	HnswfStore *store = linker->store;
-
-	if (joined && hnswf_node_level(linker->node) <= hnswf_node_level(entry))
-		return true;
-	if (!joined && entry != linker->node && hnswf_node_is_live(store, entry))
-		return false;
-
-	hnswf_test_point("insert-entry");
-	return hnswf_swap_entry(store, entry, linker->node);
-}
-
 static void
 link_subgraphs(HnswfLinker *linker, HnswfNode nearest)
 {
 	HnswfStore *store = linker->store;
 
-	for (int column = 0; column < store->meta.nlinked; column++)
+	for (int column = 0; column < hnswf_meta(store)->nlinked; column++)
 	{
 		HnswfSubgraph subgraph = {
 			column, hnswf_node_key(store, linker->node,
-								   store->meta.linked_planes[column])};
+								   hnswf_meta(store)->linked_planes[column])};
 		HnswfLinks seeds;
 
 		hnswf_subgraph_seeds(store, linker->query, subgraph, nearest,
 							 linker->node, &seeds);
-		hnswf_find_linked_neighbors(linker, column, subgraph.key, &seeds);
-		hnswf_connect(linker);
+		hnswf_link_in_subgraph(linker, column, subgraph.key, &seeds);
 	}
 }
 
 void
-hnswf_link_node(HnswfLinker *linker)
+hnswf_link_everywhere(HnswfLinker *linker)
 {
 	HnswfNode nearest = linker->neighbors.n > 0
 							? hnswf_scored_node(linker->neighbors.items[0])
 							: HNSWF_NO_NODE;
 
-	for (int attempt = 1;; attempt++)
-	{
-		HnswfNode entry = linker->entry;
-		bool found = linker->neighbors.n > 0;
-		bool joined = hnswf_connect(linker);
-
-		hnswf_link_upper_layers(linker);
-		if ((joined == found && settle_entry(linker, entry, joined)) ||
-			attempt == MAX_ATTEMPTS)
-			break;
-
-		hnswf_store_refresh(linker->store);
-		hnswf_find_neighbors(linker, 0);
-	}
+	hnswf_link_node(linker);
 	link_subgraphs(linker, nearest);
 }
 
@@ -108,13 +73,13 @@ get_linker(Inserter *inserter)
 {
 	HnswfStore *store = inserter->encoder->store;
 
-	if (inserter->codec != store->codec)
+	if (inserter->codec != hnswf_store_codec(store))
 	{
 		MemoryContext caller =
 			MemoryContextSwitchTo(GetMemoryChunkContext(inserter));
 
 		inserter->linker = hnswf_linker_create(store);
-		inserter->codec = store->codec;
+		inserter->codec = hnswf_store_codec(store);
 		MemoryContextSwitchTo(caller);
 	}
 	return inserter->linker;
@@ -130,7 +95,7 @@ insert_node(HnswfLinker *linker, const HnswfRow *row)
 	linker->node = hnswf_place_row(linker, row);
 	hnswf_test_point("insert-placed");
 
-	hnswf_link_node(linker);
+	hnswf_link_everywhere(linker);
 }
 
 bool

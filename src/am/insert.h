@@ -15,7 +15,8 @@ extern bool hnswf_insert(Relation index, Datum *values, bool *isnull,
 						 IndexUniqueCheck check_unique, bool unchanged,
 						 IndexInfo *info);
 
-/* Links a stored node in all its layers, after a search of layer 0. */
-extern void hnswf_link_node(HnswfLinker *linker);
+/* After a search of layer 0, links a stored node in all layers and subgraphs.
+ */
+extern void hnswf_link_everywhere(HnswfLinker *linker);
 
 #endif

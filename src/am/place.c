@@ -17,9 +17,12 @@
 #include "am/place.h"
 #include "search/cellorder.h"
 #include "store/directory.h"
-#include "store/meta.h"
+#include "store/handle.h"
 
-/* The very nearest cells are so many, and so much worse than the best. */
+/*
+ * A cell counts as near if it is among the first so many, and its rank is at
+ * most this multiple of the best.
+ */
 #define NEAREST_CELLS 4
 #define TOLERANCE 1.5F
 
@@ -36,7 +39,10 @@
 /* Cells whose hints tell how full the index is. */
 #define FILL_SAMPLE 256
 
-/* A row whose rank is this many spreads would hide in the cell from sweeps. */
+/*
+ * A row that is this many spreads from a cell's centroid must not join it:
+ * sweeps for that row would reach the cell too late.
+ */
 #define OUTLIER 4.0F
 
 #define SEED_NEIGHBORS 24
@@ -53,11 +59,11 @@ typedef struct Placement
 int
 hnswf_capacity_for(const HnswfStore *store, int64 rows)
 {
-	return (int) Min(Max(rows, MIN_CAPACITY), store->meta.capacity);
+	return (int) Min(Max(rows, MIN_CAPACITY), hnswf_meta(store)->capacity);
 }
 
 static void
-nominate(Placement *placement, uint32 cell)
+add_candidate(Placement *placement, uint32 cell)
 {
 	hnswf_queue_append(
 		&placement->cells,
@@ -68,7 +74,8 @@ nominate(Placement *placement, uint32 cell)
 static bool
 has_room(HnswfStore *store, uint32 cell)
 {
-	return hnswf_peek_entry(store, cell).fill < store->cells[cell].capacity;
+	return hnswf_unlocked_entry(store, cell).fill <
+		   hnswf_cell_capacity(store, cell);
 }
 
 /* A cell that was seeded with one row has no spread to judge by. */
@@ -85,21 +92,21 @@ would_take(HnswfStore *store, HnswfScored cell)
 
 	return has_room(store, number) &&
 		   !is_outlier(hnswf_scored_estimate(cell),
-					   hnswf_peek_entry(store, number).spread);
+					   hnswf_unlocked_entry(store, number).spread);
 }
 
 /* The newest cell is left out, or a small index could never add another. */
 static double
 share_in_use(HnswfStore *store)
 {
-	uint32 ncells = store->meta.ncells;
+	uint32 ncells = hnswf_cell_count(store);
 	double used = 1;
 	double slots = 1;
 
 	for (uint32 cell = 1; cell < ncells; cell += ncells / FILL_SAMPLE + 1)
 	{
-		used += hnswf_peek_entry(store, cell).fill;
-		slots += store->cells[cell].capacity;
+		used += hnswf_unlocked_entry(store, cell).fill;
+		slots += hnswf_cell_capacity(store, cell);
 	}
 	return used / slots;
 }
@@ -113,9 +120,9 @@ is_among_nearest(const HnswfQueue *cells, int position)
 				TOLERANCE * hnswf_scored_estimate(cells->items[0]));
 }
 
-/* The best of the nominated cells that has room and is near enough, or 0. */
+/* The best of the candidate cells that has room and is near enough, or 0. */
 static uint32
-elect(Placement *placement)
+choose_candidate(Placement *placement)
 {
 	HnswfQueue *cells = &placement->cells;
 	int first = 0;
@@ -137,12 +144,12 @@ cell_from_search(Placement *placement)
 {
 	const HnswfNodeSet *visited = &placement->linker->beam->visited;
 
-	if (placement->store->meta.metric == HNSWF_INNER_PRODUCT)
+	if (hnswf_meta(placement->store)->metric == HNSWF_INNER_PRODUCT)
 		return 0;
 	placement->cells.n = 0;
 	for (uint32 position = 1; position <= visited->n; position++)
-		nominate(placement, visited->cells[position]);
-	return elect(placement);
+		add_candidate(placement, visited->cells[position]);
+	return choose_candidate(placement);
 }
 
 static HnswfCode *
@@ -155,7 +162,7 @@ seed_centroid(Placement *placement, float *spread)
 
 	*spread = 0;
 	if (n == 0 || linker->copy != HNSWF_NO_NODE ||
-		placement->store->meta.metric == HNSWF_INNER_PRODUCT)
+		hnswf_meta(placement->store)->metric == HNSWF_INNER_PRODUCT)
 		return linker->code;
 
 	for (int i = 0; i < n; i++)
@@ -164,7 +171,7 @@ seed_centroid(Placement *placement, float *spread)
 	if (!is_outlier(hnswf_estimate(placement->query, mean) + *spread, *spread))
 		return mean;
 
-	/* The row is the first of its kind. */
+	/* The row is far from all its neighbors, so the cell is for it alone. */
 	*spread = 0;
 	return linker->code;
 }
@@ -176,8 +183,9 @@ next_capacity(const HnswfStore *store)
 	int64 slots = 0;
 
 	for (uint32 cell = 1;
-		 cell <= store->meta.ncells && slots < store->meta.capacity; cell++)
-		slots += store->cells[cell].capacity;
+		 cell <= hnswf_cell_count(store) && slots < hnswf_meta(store)->capacity;
+		 cell++)
+		slots += hnswf_cell_capacity(store, cell);
 	return hnswf_capacity_for(store, slots);
 }
 
@@ -186,7 +194,7 @@ static uint32
 start_cell(Placement *placement, uint32 empty)
 {
 	HnswfStore *store = placement->store;
-	uint32 known = store->meta.ncells;
+	uint32 known = hnswf_cell_count(store);
 	uint32 cell = 0;
 	float spread;
 	HnswfCode *centroid = seed_centroid(placement, &spread);
@@ -198,7 +206,7 @@ start_cell(Placement *placement, uint32 empty)
 	}
 
 	hnswf_lock_growth(store);
-	if (store->meta.ncells == known)
+	if (hnswf_cell_count(store) == known)
 		cell = hnswf_add_cell(store, next_capacity(store), centroid, spread);
 	hnswf_unlock_growth(store);
 	return cell;
@@ -206,13 +214,13 @@ start_cell(Placement *placement, uint32 empty)
 
 /* No near cell has room: start one, unless too much space is idle already. */
 static uint32
-cell_of_last_resort(Placement *placement, HnswfCellOrder *order)
+new_or_distant_cell(Placement *placement, HnswfCellOrder *order)
 {
 	HnswfStore *store = placement->store;
 	uint32 cell;
 
-	for (cell = 1; cell <= store->meta.ncells; cell++)
-		if (hnswf_peek_entry(store, cell).fill == 0)
+	for (cell = 1; cell <= hnswf_cell_count(store); cell++)
+		if (hnswf_unlocked_entry(store, cell).fill == 0)
 			return start_cell(placement, cell);
 
 	if (share_in_use(store) < LEAST_FILL)
@@ -237,14 +245,29 @@ cell_from_directory(Placement *placement)
 		bool room = has_room(placement->store, cell);
 
 		if (room || i < NEAREST_CELLS)
-			nominate(placement, cell);
+			add_candidate(placement, cell);
 		open += room;
 	}
-	cell = elect(placement);
+	cell = choose_candidate(placement);
 	if (cell == 0)
-		cell = cell_of_last_resort(placement, order);
+		cell = new_or_distant_cell(placement, order);
 	hnswf_cell_order_free(order);
 	return cell;
+}
+
+void
+hnswf_refresh_centroid(HnswfStore *store, uint32 cell)
+{
+	HnswfNode nodes[HNSWF_MAX_SLOTS];
+	int n = hnswf_live_nodes(store, cell, nodes);
+	HnswfCode *centroid;
+	float spread;
+
+	if (n == 0)
+		return;
+	centroid = hnswf_mean_of_nodes(store, nodes, n, &spread);
+	hnswf_set_centroid(store, cell, centroid, spread);
+	pfree(centroid);
 }
 
 /* Often while the cell is young and its centroid uncertain, then seldom. */
@@ -258,7 +281,8 @@ HnswfNode
 hnswf_place_row(HnswfLinker *linker, const HnswfRow *row)
 {
 	HnswfStore *store = linker->store;
-	Placement placement = {linker, store, hnswf_query_create(store->codec)};
+	Placement placement = {linker, store,
+						   hnswf_query_create(hnswf_store_codec(store))};
 
 	hnswf_query_set_code_euclidean(placement.query, row->code);
 	hnswf_queue_init(&placement.cells, 256);
@@ -274,7 +298,7 @@ hnswf_place_row(HnswfLinker *linker, const HnswfRow *row)
 		node = cell ? hnswf_add_row(store, cell, row, &used) : HNSWF_NO_NODE;
 		if (node == HNSWF_NO_NODE)
 			continue;
-		if (centroid_is_due(used, store->cells[cell].capacity))
+		if (centroid_is_due(used, hnswf_cell_capacity(store, cell)))
 			hnswf_refresh_centroid(store, cell);
 		return node;
 	}

@@ -3,7 +3,8 @@
  *	  Putting candidates in the order of their true distances.
  *
  * A row whose true distance is known waits until no candidate could be nearer.
- * So only rows whose rank is in doubt are read beyond those returned.
+ * So beyond the rows returned, only those are read that the codes cannot tell
+ * from them.
  *
  * The executor could reorder for us, but it aborts the query when a bound
  * fails, as a likely one will, and on many minor versions it loses the ctid of
@@ -11,14 +12,15 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_operator.h"
+#include "catalog/index.h"
 #include "catalog/pg_type.h"
 #include "lib/pairingheap.h"
 #include "miscadmin.h"
+#include "port/pg_bswap.h"
 #include "utils/float.h"
-#include "utils/tuplesort.h"
 
 #include "am/rerank.h"
+#include "base/sorter.h"
 
 typedef struct Pending
 {
@@ -38,7 +40,7 @@ struct HnswfReranker
 
 	pairingheap *pending;
 	int64 npending;
-	int64 settled; /* candidates returned or rejected */
+	int64 consumed; /* candidates returned or rejected */
 	int64 fetches;
 	double last_returned;
 	bool past_limit; /* no more candidates are wanted */
@@ -47,9 +49,8 @@ struct HnswfReranker
 	bool distance_is_known;
 	double distance;
 
-	/* Takes all the remaining rows, if too many are in doubt at once. */
-	Tuplesortstate *overflow;
-	TupleTableSlot *overflow_slot;
+	/* Takes all the remaining rows, if too many are waiting at once. */
+	HnswfSorter *overflow;
 };
 
 /* Ties go by TID, so that they come in one order whatever the effort. */
@@ -85,7 +86,7 @@ void
 hnswf_reranker_end(HnswfReranker *reranker)
 {
 	if (reranker->overflow != NULL)
-		tuplesort_end(reranker->overflow);
+		hnswf_sorter_end(reranker->overflow);
 }
 
 int64
@@ -132,7 +133,7 @@ queue_candidate(HnswfReranker *reranker, bool is_copy)
 
 	if (!take_candidate(reranker, is_copy, &row))
 	{
-		reranker->settled++;
+		reranker->consumed++;
 		return;
 	}
 	queued = MemoryContextAlloc(reranker->context, sizeof(Pending));
@@ -159,18 +160,33 @@ dequeue(HnswfReranker *reranker, Pending *row)
 	*row = *nearest;
 	pfree(nearest);
 	reranker->npending--;
-	reranker->settled++;
+	reranker->consumed++;
 	return fetch(reranker, row);
 }
 
+/* In big-endian form, the bytes of TIDs sort as the TIDs do. */
 static void
-put_overflow(HnswfReranker *reranker, TupleTableSlot *slot, Pending *row)
+put_overflow(HnswfReranker *reranker, Pending *row)
 {
-	ExecClearTuple(slot);
-	slot->tts_values[0] = Float8GetDatum(row->distance);
-	slot->tts_values[1] = PointerGetDatum(&row->tid);
-	slot->tts_isnull[0] = slot->tts_isnull[1] = false;
-	tuplesort_puttupleslot(reranker->overflow, ExecStoreVirtualTuple(slot));
+	uint64 tid = pg_hton64(itemptr_encode(&row->tid));
+
+	hnswf_sorter_put(reranker->overflow, Float8GetDatum(row->distance), &tid,
+					 sizeof(tid));
+}
+
+static bool
+next_from_overflow(HnswfReranker *reranker, Pending *row)
+{
+	Datum distance;
+	uint64 tid;
+	const void *record = hnswf_sorter_next(reranker->overflow, &distance);
+
+	if (record == NULL)
+		return false;
+	memcpy(&tid, record, sizeof(tid));
+	itemptr_decode(&row->tid, (int64) pg_ntoh64(tid));
+	row->distance = DatumGetFloat8(distance);
+	return true;
 }
 
 /* The codes tell these rows apart too poorly to help: read and sort them. */
@@ -178,51 +194,25 @@ static void
 overflow(HnswfReranker *reranker)
 {
 	MemoryContext caller = MemoryContextSwitchTo(reranker->context);
-	TupleDesc description = CreateTemplateTupleDesc(2);
-	AttrNumber attnos[] = {1, 2};
-	Oid less[] = {Float8LessOperator, TIDLessOperator};
-	Oid collations[] = {InvalidOid, InvalidOid};
-	bool nulls_first[] = {false, false};
-	TupleTableSlot *slot;
 	Pending row;
 
-	TupleDescInitEntry(description, 1, "distance", FLOAT8OID, -1, 0);
-	TupleDescInitEntry(description, 2, "tid", TIDOID, -1, 0);
-	slot = MakeSingleTupleTableSlot(description, &TTSOpsVirtual);
-	reranker->overflow_slot =
-		MakeSingleTupleTableSlot(description, &TTSOpsMinimalTuple);
-	reranker->overflow = tuplesort_begin_heap(
-		description, 2, attnos, less, collations, nulls_first,
-		(int) (reranker->memory / 1024), NULL, TUPLESORT_NONE);
-
+	reranker->overflow =
+		hnswf_sorter_create(FLOAT8OID, true, (int) (reranker->memory / 1024));
 	while (reranker->npending > 0)
 		if (dequeue(reranker, &row))
-			put_overflow(reranker, slot, &row);
+			put_overflow(reranker, &row);
 	do
 	{
 		while (hnswf_search_peek(reranker->search) != NULL)
 		{
 			CHECK_FOR_INTERRUPTS();
 			if (take_candidate(reranker, false, &row))
-				put_overflow(reranker, slot, &row);
+				put_overflow(reranker, &row);
 		}
 	} while (hnswf_search_go_on(reranker->search));
 
-	tuplesort_performsort(reranker->overflow);
+	hnswf_sorter_sort(reranker->overflow);
 	MemoryContextSwitchTo(caller);
-}
-
-static bool
-next_from_overflow(HnswfReranker *reranker, Pending *row)
-{
-	TupleTableSlot *slot = reranker->overflow_slot;
-
-	if (!tuplesort_gettupleslot(reranker->overflow, true, false, slot, NULL))
-		return false;
-	slot_getallattrs(slot);
-	row->distance = DatumGetFloat8(slot->tts_values[0]);
-	row->tid = *(ItemPointer) DatumGetPointer(slot->tts_values[1]);
-	return true;
 }
 
 /* The nearest candidate not yet taken, unless it is beyond the limit. */
@@ -233,7 +223,7 @@ next_candidate(HnswfReranker *reranker)
 
 	if (reranker->past_limit)
 		return NULL;
-	hnswf_search_require(reranker->search, reranker->settled + 1);
+	hnswf_search_require(reranker->search, reranker->consumed + 1);
 	candidate = hnswf_search_peek(reranker->search);
 	reranker->past_limit =
 		candidate && candidate->lower_bound > reranker->control->limit.bound;
@@ -245,19 +235,19 @@ next_row(HnswfReranker *reranker, Pending *row)
 {
 	while (reranker->overflow == NULL)
 	{
-		const HnswfCandidate *rival;
+		const HnswfCandidate *next;
 		const Pending *nearest = nearest_pending(reranker);
 
 		CHECK_FOR_INTERRUPTS();
-		rival = next_candidate(reranker);
+		next = next_candidate(reranker);
 
 		if (nearest != NULL &&
-			(rival == NULL || float8_lt(nearest->distance, rival->lower_bound)))
+			(next == NULL || float8_lt(nearest->distance, next->lower_bound)))
 		{
 			if (dequeue(reranker, row))
 				return true;
 		}
-		else if (rival == NULL)
+		else if (next == NULL)
 		{
 			if (reranker->past_limit || !hnswf_search_go_on(reranker->search))
 				return false;
@@ -265,7 +255,7 @@ next_row(HnswfReranker *reranker, Pending *row)
 		else if (reranker->npending * 2 * sizeof(Pending) > reranker->memory)
 			overflow(reranker);
 		else
-			queue_candidate(reranker, rival->is_copy);
+			queue_candidate(reranker, next->is_copy);
 	}
 	return next_from_overflow(reranker, row);
 }

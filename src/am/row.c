@@ -5,15 +5,16 @@
 #include "postgres.h"
 
 #include "am/row.h"
+#include "store/dimensions.h"
 #include "store/meta.h"
 #include "store/page.h"
 
 HnswfKeySchema *
 hnswf_store_schema(HnswfStore *store)
 {
-	const HnswfMeta *meta = &store->meta;
+	const HnswfMeta *meta = hnswf_meta(store);
 	HnswfKeySchema *schema = hnswf_stored_key_schema(
-		store->index, meta->signature_bytes, meta->key_kinds,
+		hnswf_store_index(store), meta->signature_bytes, meta->key_kinds,
 		meta->plane_widths, meta->nplanes);
 
 	if (schema == NULL)
@@ -28,7 +29,7 @@ hnswf_row_encoder(HnswfStore *store)
 	HnswfRowEncoder *encoder = palloc0(sizeof(HnswfRowEncoder));
 
 	encoder->store = store;
-	encoder->column = hnswf_vector_column(store->index);
+	encoder->column = hnswf_vector_column(hnswf_store_index(store));
 	encoder->schema = hnswf_store_schema(store);
 	encoder->row.keys = encoder->keys;
 	return encoder;
@@ -53,7 +54,7 @@ hnswf_read_vector(const HnswfStore *store, const HnswfVectorColumn *column,
 	if (expected == 0)
 		expected = column->dimensions;
 	if (expected != 0)
-		hnswf_check_dimensions(store->index, expected, *dimensions);
+		hnswf_check_dimensions(hnswf_store_index(store), expected, *dimensions);
 	return vector;
 }
 
@@ -68,7 +69,8 @@ hnswf_centre_index(HnswfStore *store, int dimensions, const double *sum,
 	hnswf_set_dimensions(store, dimensions, centre);
 
 	/* Another process may have been first, with another length. */
-	hnswf_check_dimensions(store->index, store->meta.dimensions, dimensions);
+	hnswf_check_dimensions(hnswf_store_index(store),
+						   hnswf_meta(store)->dimensions, dimensions);
 }
 
 static const HnswfCode *
@@ -93,8 +95,8 @@ encode_vector(HnswfRowEncoder *encoder, Datum value)
 	if (!has_code)
 		return NULL;
 
-	code = palloc(store->layout->code_size);
-	hnswf_encode(store->codec, vector, code);
+	code = palloc(hnswf_code_bytes(store));
+	hnswf_encode(hnswf_store_codec(store), vector, code);
 	return code;
 }
 

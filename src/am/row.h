@@ -6,7 +6,7 @@
 #define HNSWF_ROW_H
 
 #include "filter/key.h"
-#include "store/roster.h"
+#include "store/slots.h"
 #include "vector/input.h"
 
 typedef struct HnswfRowEncoder

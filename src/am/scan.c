@@ -24,18 +24,18 @@
 #include "am/row.h"
 #include "am/scan.h"
 #include "base/compat.h"
-#include "search/choose.h"
-#include "store/meta.h"
+#include "store/dimensions.h"
+#include "store/handle.h"
 
-#define MAX_PASS_BLOCK ((Size) 1024 * 1024)
+#define MAX_RUN_BLOCK ((Size) 1024 * 1024)
 
 /* What one rescan needs; it lives in its own context. */
-typedef struct Pass
+typedef struct Run
 {
 	HnswfMatcher matcher;
 	HnswfSearch *search;
 	HnswfReranker *reranker; /* NULL if nothing is ranked */
-	bool ranking;
+	bool searching;
 
 	/* The rows that follow, in no order. */
 	HnswfCellWalk walk;
@@ -45,7 +45,7 @@ typedef struct Pass
 	ItemPointerData listed[HNSWF_MAX_SLOTS];
 
 	HnswfScanReport report;
-} Pass;
+} Run;
 
 typedef struct ScanState
 {
@@ -54,10 +54,10 @@ typedef struct ScanState
 	HnswfStore *store;
 
 	/* Made when first needed. */
-	MemoryContext pass_context;
+	MemoryContext run_context;
 	HnswfKeySchema *schema;
 	HnswfHeapReader *reader;
-	Pass *pass;
+	Run *run;
 } ScanState;
 
 static const HnswfScanControl no_control = {.limit = HNSWF_NO_DISTANCE_LIMIT};
@@ -86,21 +86,21 @@ hnswf_beginscan(Relation index, int nkeys, int norderbys)
 }
 
 static void
-end_pass(ScanState *state)
+end_run(ScanState *state)
 {
-	if (state->pass_context == NULL)
+	if (state->run_context == NULL)
 		return;
-	if (state->pass != NULL && state->pass->reranker != NULL)
-		hnswf_reranker_end(state->pass->reranker);
-	state->pass = NULL;
-	MemoryContextReset(state->pass_context);
+	if (state->run != NULL && state->run->reranker != NULL)
+		hnswf_reranker_end(state->run->reranker);
+	state->run = NULL;
+	MemoryContextReset(state->run_context);
 }
 
 void
 hnswf_rescan(IndexScanDesc scan, ScanKey keys, int nkeys, ScanKey orderbys,
 			 int norderbys)
 {
-	end_pass(scan->opaque);
+	end_run(scan->opaque);
 	if (keys != NULL && scan->numberOfKeys > 0)
 		memcpy(scan->keyData, keys, sizeof(ScanKeyData) * scan->numberOfKeys);
 	if (orderbys != NULL && scan->numberOfOrderBys > 0)
@@ -113,7 +113,7 @@ hnswf_endscan(IndexScanDesc scan)
 {
 	ScanState *state = scan->opaque;
 
-	end_pass(state);
+	end_run(state);
 	if (state->reader != NULL)
 		hnswf_heap_reader_end(state->reader);
 	MemoryContextDelete(state->context);
@@ -138,43 +138,61 @@ parts_to_scan(IndexScanDesc scan)
 	return parts;
 }
 
+/* The callback gets TIDs that were read under a lock. */
+static void
+keep_accepted_tids(void *arg, uint32 cell, BlockNumber first,
+				   HnswfSlotMask *mask)
+{
+	const ScanState *state = arg;
+	uint8 slots[HNSWF_MAX_SLOTS];
+	HnswfSlotTable table;
+
+	hnswf_read_slot_table(state->store, first, &table);
+	hnswf_mask_intersect(mask, &table.states.live);
+	for (int i = hnswf_mask_slots(mask, slots) - 1; i >= 0; i--)
+		if (!state->control->accept_tid(state->control->arg,
+										&table.tids[slots[i]]))
+			hnswf_mask_remove(mask, slots[i]);
+}
+
 static void
 compile_filter(IndexScanDesc scan, ScanState *state)
 {
 	const HnswfScanControl *control = state->control;
-	Pass *pass = state->pass;
+	Run *run = state->run;
 	HnswfFilter *filter = NULL;
 	double selectivity = control->accept_tid ? control->tid_selectivity : 1;
 
 	if (scan->numberOfKeys > 0)
 		filter = hnswf_filter_compile(state->schema, scan->keyData,
 									  scan->numberOfKeys);
-	pass->walk.parts =
+	run->walk.parts =
 		filter && hnswf_filter_rejects_all(filter) ? 0 : parts_to_scan(scan);
 	if (filter != NULL && scan->numberOfOrderBys > 0)
 		selectivity *= hnswf_filter_selectivity(filter, scan->indexRelation);
 
-	pass->report.estimated_selectivity = selectivity;
-	pass->matcher = hnswf_matcher(state->store, filter);
-	pass->matcher.accept_tid = control->accept_tid;
-	pass->matcher.arg = control->arg;
+	run->report.estimated_selectivity = selectivity;
+	run->matcher = hnswf_matcher(state->store, filter);
+	if (control->accept_tid != NULL)
+		run->matcher.extra = (HnswfSlotTest){keep_accepted_tids, state};
 }
 
 static void
-start_ranking(ScanState *state, const float *vector)
+start_search(ScanState *state, const float *vector)
 {
-	Pass *pass = state->pass;
-	HnswfQuery *query = hnswf_query_create(state->store->codec);
+	Run *run = state->run;
+	HnswfQuery *query = hnswf_query_create(hnswf_store_codec(state->store));
 	Size memory = Min((Size) work_mem * 1024, MaxAllocSize);
 
 	hnswf_query_set_vector(query, vector);
-	pass->search = hnswf_search_create(
-		&pass->matcher, query, Max(pass->report.estimated_selectivity, 1e-9),
-		pass->report.approximate, memory - memory / 4);
-	pass->reranker = hnswf_reranker_create(pass->search, state->reader,
-										   state->control, memory / 4);
-	pass->ranking = true;
-	pass->walk.parts &= ~HNSWF_WALK_CODED;
+	run->search = hnswf_search_create(
+		&run->matcher, query, Max(run->report.estimated_selectivity, 1e-9),
+		run->report.approximate ? &state->control->settings : NULL,
+		memory - memory / 4);
+	run->reranker = hnswf_reranker_create(run->search, state->reader,
+										  state->control, memory / 4);
+	run->searching = true;
+	run->walk.parts &= ~HNSWF_WALK_CODED;
 }
 
 static void
@@ -183,7 +201,7 @@ start_ordering(IndexScanDesc scan, ScanState *state)
 	HnswfStore *store = state->store;
 	HnswfVectorColumn column = hnswf_vector_column(scan->indexRelation);
 	ScanKey order = &scan->orderByData[0];
-	Pass *pass = state->pass;
+	Run *run = state->run;
 	const float *vector;
 	int dimensions;
 
@@ -192,26 +210,26 @@ start_ordering(IndexScanDesc scan, ScanState *state)
 				errmsg("index \"%s\" cannot order by more than one distance",
 					   RelationGetRelationName(scan->indexRelation)));
 
-	pass->report.index = RelationGetRelid(scan->indexRelation);
-	pass->report.strategy = pass->report.final_strategy = HNSWF_EXACT;
-	pass->report.approximate =
-		state->control->approximate && hnswf_may_approximate();
-	pass->query_is_null = order->sk_flags & SK_ISNULL;
-	if (pass->query_is_null)
+	run->report.index = RelationGetRelid(scan->indexRelation);
+	run->report.strategy = run->report.final_strategy = HNSWF_EXACT;
+	run->report.approximate = state->control->approximate;
+	run->query_is_null = order->sk_flags & SK_ISNULL;
+	if (run->query_is_null)
 		return;
 
-	vector = hnswf_read_vector(
-		store, &column, hnswf_heap_reader_aim(state->reader), &dimensions);
-	if ((pass->walk.parts & HNSWF_WALK_CODED) && store->meta.ncells > 0 &&
+	vector = hnswf_read_vector(store, &column,
+							   hnswf_heap_reader_set_query(state->reader),
+							   &dimensions);
+	if ((run->walk.parts & HNSWF_WALK_CODED) && hnswf_cell_count(store) > 0 &&
 		hnswf_fixed_dimensions(store) != 0 &&
 		hnswf_vector_has_code(column.metric, dimensions, vector))
-		start_ranking(state, vector);
+		start_search(state, vector);
 
-	/* NULL is within no limit. */
+	/* A NULL distance meets no threshold, and NaN only some. */
 	if (!isnan(state->control->limit.distance))
-		pass->walk.parts &= state->control->limit.keep_nan
-								? ~HNSWF_WALK_CHAIN(HNSWF_CHAIN_NULL)
-								: 0;
+		run->walk.parts &= state->control->limit.keep_nan
+							   ? ~HNSWF_WALK_CHAIN(HNSWF_CHAIN_NULL)
+							   : 0;
 }
 
 /* A scan that needs no columns is planned as index-only, and wants a tuple. */
@@ -231,13 +249,13 @@ supply_empty_tuple(IndexScanDesc scan)
  * would make malloc() shrink and regrow the heap for every query.
  */
 static MemoryContext
-create_pass_context(const ScanState *state)
+create_run_context(const ScanState *state)
 {
-	Size block =
-		Min(64 * 1024 + (Size) state->store->meta.ncells * 128, MAX_PASS_BLOCK);
+	Size block = Min(64 * 1024 + (Size) hnswf_cell_count(state->store) * 128,
+					 MAX_RUN_BLOCK);
 
 	return GenerationContextCreate(state->context, "hnswf search", block, block,
-								   MAX_PASS_BLOCK);
+								   MAX_RUN_BLOCK);
 }
 
 /* The table and the snapshot are not yet set when a scan begins. */
@@ -247,8 +265,8 @@ prepare_scan(IndexScanDesc scan, ScanState *state)
 	if (!IsMVCCSnapshot(scan->xs_snapshot))
 		elog(ERROR, "hnswf scans need an MVCC snapshot");
 
-	if (state->pass_context == NULL)
-		state->pass_context = create_pass_context(state);
+	if (state->run_context == NULL)
+		state->run_context = create_run_context(state);
 	if (state->schema == NULL && scan->numberOfKeys > 0)
 		state->schema = hnswf_store_schema(state->store);
 	if (state->reader == NULL)
@@ -258,18 +276,18 @@ prepare_scan(IndexScanDesc scan, ScanState *state)
 }
 
 static void
-start_pass(IndexScanDesc scan, ScanState *state)
+start_run(IndexScanDesc scan, ScanState *state)
 {
 	MemoryContext caller = MemoryContextSwitchTo(state->context);
 
 	pgstat_count_index_scan(scan->indexRelation);
 	hnswf_count_index_search(scan);
 	hnswf_store_refresh(state->store);
-	state->store->work = (HnswfWork){0};
+	*hnswf_work(state->store) = (HnswfWork){0};
 	prepare_scan(scan, state);
 
-	MemoryContextSwitchTo(state->pass_context);
-	state->pass = palloc0(sizeof(Pass));
+	MemoryContextSwitchTo(state->run_context);
+	state->run = palloc0(sizeof(Run));
 	compile_filter(scan, state);
 	if (scan->numberOfOrderBys > 0)
 		start_ordering(scan, state);
@@ -279,24 +297,24 @@ start_pass(IndexScanDesc scan, ScanState *state)
 static bool
 list_next_cell(ScanState *state)
 {
-	Pass *pass = state->pass;
+	Run *run = state->run;
 	uint8 slots[HNSWF_MAX_SLOTS];
 	HnswfSlotMask mask;
-	HnswfRoster roster;
+	HnswfSlotTable table;
 
-	if (!hnswf_next_cell(state->store, &pass->walk))
+	if (!hnswf_next_cell(state->store, &run->walk))
 		return false;
 
-	pass->matcher.locked = true;
-	mask = hnswf_match_slots(&pass->matcher, pass->walk.cell, pass->walk.first);
+	run->matcher.keys.locked = true;
+	mask = hnswf_match_slots(&run->matcher, run->walk.cell, run->walk.first);
 	if (hnswf_mask_is_empty(&mask))
 		return true;
 
-	hnswf_read_roster(state->store, pass->walk.first, &roster);
-	hnswf_mask_intersect(&mask, &roster.states.live);
-	pass->nlisted = hnswf_mask_slots(&mask, slots);
-	for (int i = 0; i < pass->nlisted; i++)
-		pass->listed[pass->nlisted - 1 - i] = roster.tids[slots[i]];
+	hnswf_read_slot_table(state->store, run->walk.first, &table);
+	hnswf_mask_intersect(&mask, &table.states.live);
+	run->nlisted = hnswf_mask_slots(&mask, slots);
+	for (int i = 0; i < run->nlisted; i++)
+		run->listed[run->nlisted - 1 - i] = table.tids[slots[i]];
 	return true;
 }
 
@@ -307,16 +325,16 @@ list_next_cell(ScanState *state)
 static bool
 next_listed(IndexScanDesc scan, ScanState *state)
 {
-	Pass *pass = state->pass;
+	Run *run = state->run;
 
 	do
 	{
-		while (pass->nlisted == 0)
+		while (run->nlisted == 0)
 			if (!list_next_cell(state))
 				return false;
-		scan->xs_heaptid = pass->listed[--pass->nlisted];
+		scan->xs_heaptid = run->listed[--run->nlisted];
 		hnswf_check_tid(state->reader, scan->xs_heaptid);
-		pass->taken_from_list++;
+		run->taken_from_list++;
 	} while ((scan->xs_want_itup || state->control->accept_row != NULL) &&
 			 !hnswf_row_is_accepted(state->reader, scan->xs_heaptid,
 									state->control));
@@ -326,20 +344,20 @@ next_listed(IndexScanDesc scan, ScanState *state)
 static bool
 next_ordered(IndexScanDesc scan, ScanState *state)
 {
-	Pass *pass = state->pass;
+	Run *run = state->run;
 	IndexOrderByDistance distance = {NAN, false};
 	Oid type = FLOAT8OID;
 
-	pass->ranking =
-		pass->ranking &&
-		hnswf_rerank_next(pass->reranker, &scan->xs_heaptid, &distance.value);
-	if (!pass->ranking)
+	run->searching =
+		run->searching &&
+		hnswf_rerank_next(run->reranker, &scan->xs_heaptid, &distance.value);
+	if (!run->searching)
 	{
 		if (!next_listed(scan, state))
 			return false;
 		distance.isnull =
-			pass->query_is_null ||
-			(pass->walk.cell == 0 && pass->walk.chain == HNSWF_CHAIN_NULL);
+			run->query_is_null ||
+			(run->walk.cell == 0 && run->walk.chain == HNSWF_CHAIN_NULL);
 	}
 	index_store_float8_orderby_distances(scan, &type, &distance, false);
 	return true;
@@ -348,20 +366,20 @@ next_ordered(IndexScanDesc scan, ScanState *state)
 static void
 update_report(const ScanState *state)
 {
-	Pass *pass = state->pass;
-	HnswfScanReport *report = &pass->report;
+	Run *run = state->run;
+	HnswfScanReport *report = &run->report;
 
-	report->keys_tested = pass->matcher.tested;
-	report->keys_passed = pass->matcher.passed;
-	report->distances = state->store->work.distances;
-	report->lists = state->store->work.lists;
-	report->cells = state->store->work.cells;
-	report->heap_fetches = pass->taken_from_list;
-	if (pass->reranker != NULL)
+	report->keys_tested = run->matcher.tested;
+	report->keys_passed = run->matcher.passed;
+	report->distances = hnswf_work(state->store)->distances;
+	report->lists = hnswf_work(state->store)->lists;
+	report->cells = hnswf_work(state->store)->cells;
+	report->heap_fetches = run->taken_from_list;
+	if (run->reranker != NULL)
 	{
-		report->strategy = hnswf_search_first_strategy(pass->search);
-		report->final_strategy = hnswf_search_strategy(pass->search);
-		report->heap_fetches += hnswf_rerank_fetches(pass->reranker);
+		report->strategy = hnswf_search_first_strategy(run->search);
+		report->final_strategy = hnswf_search_strategy(run->search);
+		report->heap_fetches += hnswf_rerank_fetches(run->reranker);
 	}
 	last_report = *report;
 }
@@ -372,10 +390,10 @@ hnswf_gettuple(IndexScanDesc scan, ScanDirection direction)
 	ScanState *state = scan->opaque;
 	bool found;
 
-	if (state->pass == NULL)
-		start_pass(scan, state);
+	if (state->run == NULL)
+		start_run(scan, state);
 
-	/* Keys are lossy, and may have been peeked at. */
+	/* Keys are lossy, and may have been read without a lock. */
 	scan->xs_recheck = state->control->accept_row == NULL;
 	if (scan->numberOfOrderBys == 0)
 		return next_listed(scan, state);
@@ -388,7 +406,11 @@ hnswf_gettuple(IndexScanDesc scan, ScanDirection direction)
 void
 hnswf_scan_set_control(IndexScanDesc scan, const HnswfScanControl *control)
 {
-	((ScanState *) scan->opaque)->control = control;
+	ScanState *state = scan->opaque;
+
+	/* A search that has begun must keep the control that it began with. */
+	Assert(state->run == NULL);
+	state->control = control;
 }
 
 const HnswfScanReport *
@@ -396,7 +418,7 @@ hnswf_scan_report(IndexScanDesc scan)
 {
 	const ScanState *state = scan->opaque;
 
-	return state->pass ? &state->pass->report : NULL;
+	return state->run ? &state->run->report : NULL;
 }
 
 const HnswfScanReport *

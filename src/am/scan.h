@@ -1,56 +1,13 @@
 /*
  * scan.h
- *	  Index scans, and what an executor node above one may tell it.
+ *	  Index scans.
  */
 #ifndef HNSWF_SCAN_H
 #define HNSWF_SCAN_H
 
-#include <math.h>
-
 #include "access/genam.h"
-#include "executor/tuptable.h"
 
-#include "base/options.h"
-
-/* Where an ordered scan may end.  NaN stands for no limit. */
-typedef struct HnswfDistanceLimit
-{
-	double distance; /* at an accepted row that is farther */
-	double bound;	 /* as soon as the codes show that all others are farther */
-	bool keep_nan;	 /* rows at a NaN distance are due all the same */
-} HnswfDistanceLimit;
-
-#define HNSWF_NO_DISTANCE_LIMIT                                                \
-	{                                                                          \
-		NAN, NAN, false                                                        \
-	}
-
-/*
- * Without this, an ordered scan is exact.  The scan reads it when it is first
- * asked for a row after a rescan.
- */
-typedef struct HnswfScanControl
-{
-	/* The permit: rows may come out of order, so the plan must sort them. */
-	bool approximate;
-
-	/* With "approximate": drop the rows that would come out of order. */
-	bool drop_late;
-
-	HnswfDistanceLimit limit;
-
-	/*
-	 * If set, tests each visible heap row once, before its vector is read.  It
-	 * must recheck the scan keys.
-	 */
-	bool (*accept_row)(void *arg, TupleTableSlot *slot);
-
-	/* If set, one more filter inside the search.  No lock is held. */
-	bool (*accept_tid)(void *arg, const ItemPointerData *tid);
-	double tid_selectivity;
-
-	void *arg;
-} HnswfScanControl;
+#include "am/control.h"
 
 /* What an ordered scan has done since its last rescan. */
 typedef struct HnswfScanReport

@@ -12,20 +12,23 @@
 #include "utils/memutils.h"
 
 #include "am/insert.h"
+#include "am/place.h"
 #include "am/vacuum.h"
+#include "calibrate/calibrate.h"
 #include "graph/repair.h"
-#include "search/calibrate.h"
+#include "store/dimensions.h"
 #include "store/directory.h"
+#include "store/handle.h"
 #include "store/meta.h"
-#include "store/roster.h"
+#include "store/slots.h"
 
-typedef struct Census
+typedef struct RowCounts
 {
 	double rows;
 	double coded_rows;
 	double dead_nodes;
 	HnswfNodeSet dead;
-} Census;
+} RowCounts;
 
 IndexBulkDeleteResult *
 hnswf_bulkdelete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
@@ -39,95 +42,86 @@ hnswf_bulkdelete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 
 	while (hnswf_next_cell(store, &walk))
 	{
-		HnswfSlotMask doomed = {{0}};
+		HnswfSlotMask dead = {{0}};
 		uint8 slots[HNSWF_MAX_SLOTS];
-		HnswfRoster roster;
+		HnswfSlotTable table;
 		int n;
 
 		/* Only we take slots out of use, so the copy stays good. */
 		hnswf_vacuum_delay_point();
-		hnswf_read_roster(store, walk.first, &roster);
-		n = hnswf_mask_slots(&roster.states.live, slots);
+		hnswf_read_slot_table(store, walk.first, &table);
+		n = hnswf_mask_slots(&table.states.live, slots);
 		for (int i = 0; i < n; i++)
-			if (callback(&roster.tids[slots[i]], callback_state))
-				hnswf_mask_add(&doomed, slots[i]);
+			if (callback(&table.tids[slots[i]], callback_state))
+				hnswf_mask_add(&dead, slots[i]);
 
-		if (!hnswf_mask_is_empty(&doomed))
-			hnswf_kill_slots(store, walk.first, &doomed);
-		stats->tuples_removed += hnswf_mask_count(&doomed);
+		if (!hnswf_mask_is_empty(&dead))
+			hnswf_mark_slots_dead(store, walk.first, &dead);
+		stats->tuples_removed += hnswf_mask_count(&dead);
 	}
 	hnswf_test_point("vacuum-marked");
 	return stats;
 }
 
 static void
-take_census(HnswfStore *store, Census *census)
+count_rows(HnswfStore *store, RowCounts *counts)
 {
 	HnswfCellWalk walk = {HNSWF_WALK_ALL};
 
-	*census = (Census){0};
-	hnswf_nodeset_init(&census->dead);
-	hnswf_nodeset_reset(&census->dead, store->meta.ncells);
+	*counts = (RowCounts){0};
+	hnswf_nodeset_init(&counts->dead);
+	hnswf_nodeset_reset(&counts->dead, hnswf_cell_count(store));
 
 	while (hnswf_next_cell(store, &walk))
 	{
 		HnswfSlotStates states = hnswf_read_states(store, walk.first);
 
 		hnswf_vacuum_delay_point();
-		census->rows += hnswf_mask_count(&states.live);
+		counts->rows += hnswf_mask_count(&states.live);
 		if (walk.cell == 0)
 			continue;
-		census->coded_rows += hnswf_mask_count(&states.live);
-		census->dead_nodes += hnswf_mask_count(&states.dead);
+		counts->coded_rows += hnswf_mask_count(&states.live);
+		counts->dead_nodes += hnswf_mask_count(&states.dead);
 		if (!hnswf_mask_is_empty(&states.dead))
-			*hnswf_nodeset_mask(&census->dead, walk.cell) = states.dead;
+			*hnswf_nodeset_mask(&counts->dead, walk.cell) = states.dead;
 	}
 }
 
 static void
-relink_stranded(HnswfStore *store, const HnswfNodeSet *stranded)
+relink_isolated(HnswfStore *store, const HnswfNodeSet *isolated)
 {
 	HnswfLinker *linker = hnswf_linker_create(store);
 
-	for (uint32 position = 1; position <= stranded->n; position++)
+	for (uint32 position = 1; position <= isolated->n; position++)
 	{
 		HnswfNode nodes[HNSWF_MAX_SLOTS];
-		int n = hnswf_mask_nodes(store, stranded->cells[position],
-								 &stranded->masks[position], nodes);
+		int n = hnswf_mask_nodes(store, isolated->cells[position],
+								 &isolated->masks[position], nodes);
 
 		for (int i = 0; i < n; i++)
 		{
 			hnswf_vacuum_delay_point();
 			hnswf_linker_take_node(linker, nodes[i]);
 			hnswf_find_neighbors(linker, 0);
-			hnswf_link_node(linker);
+			hnswf_link_everywhere(linker);
 		}
 	}
 }
 
 static void
-unlink_dead(HnswfStore *store, const Census *census)
+unlink_dead(HnswfStore *store, const RowCounts *counts)
 {
-	HnswfNodeSet stranded;
+	HnswfNodeSet isolated;
+	HnswfCalibration calibration;
 
-	hnswf_nodeset_init(&stranded);
-	hnswf_repair_graph(store, &census->dead, &stranded);
+	hnswf_nodeset_init(&isolated);
+	hnswf_repair_graph(store, &counts->dead, &isolated);
 	hnswf_repair_entry(store);
-	relink_stranded(store, &stranded);
+	relink_isolated(store, &isolated);
 
-	store->meta.calibration.removed += (float) census->dead_nodes;
-	hnswf_save_meta_fields(store, calibration, calibration_version);
-}
-
-/* Makes inserts look for room from the chains' heads again. */
-static void
-reopen_chains(HnswfStore *store)
-{
-	hnswf_lock_growth(store);
-	memcpy(store->meta.chain_open, store->meta.chain_head,
-		   sizeof(store->meta.chain_open));
-	hnswf_save_meta(store, chain_open);
-	hnswf_unlock_growth(store);
+	calibration = hnswf_meta(store)->calibration;
+	calibration.removed += (float) counts->dead_nodes;
+	hnswf_save_calibration(store, &calibration);
 }
 
 static void
@@ -148,7 +142,7 @@ free_dead(HnswfStore *store)
 		chains_have_room |= changed && walk.cell == 0;
 	}
 	if (chains_have_room)
-		reopen_chains(store);
+		hnswf_reopen_chains(store);
 }
 
 /* Returns the number of live rows. */
@@ -156,21 +150,21 @@ static double
 clean_up(Relation index, bool analyze_only)
 {
 	HnswfStore *store = hnswf_store_open(index);
-	Census census;
+	RowCounts counts;
 
-	take_census(store, &census);
+	count_rows(store, &counts);
 	if (!analyze_only)
 	{
-		if (census.dead_nodes > 0)
-			unlink_dead(store, &census);
+		if (counts.dead_nodes > 0)
+			unlink_dead(store, &counts);
 		hnswf_test_point("vacuum-repaired");
 		free_dead(store);
-		if (census.coded_rows == 0)
+		if (counts.coded_rows == 0)
 			hnswf_release_dimensions(store);
 	}
-	if (hnswf_calibration_is_stale(&store->meta, census.coded_rows))
-		hnswf_calibrate(store, census.coded_rows, census.dead_nodes);
-	return census.rows;
+	if (hnswf_calibration_is_stale(hnswf_meta(store), counts.coded_rows))
+		hnswf_calibrate(store, counts.coded_rows, counts.dead_nodes);
+	return counts.rows;
 }
 
 IndexBulkDeleteResult *

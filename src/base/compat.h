@@ -23,8 +23,8 @@
 #define hnswf_noreturn pg_attribute_noreturn()
 #endif
 
-/* The last version whose buffer manager peek.h was checked against. */
-#define HNSWF_PEEK_AUDITED (PG_VERSION_NUM < 190000)
+/* The last version whose buffer manager unlocked.h was checked against. */
+#define HNSWF_UNLOCKED_READS_AUDITED (PG_VERSION_NUM < 190000)
 
 #if PG_VERSION_NUM >= 160000
 #define hnswf_relation_locator(rel) ((rel)->rd_locator)

@@ -13,11 +13,14 @@
 #include "base/options.h"
 #include "base/testhook.h"
 
-double hnswf_target_recall = 0.95;
-int hnswf_ef_search = 0;
-int hnswf_strategy = HNSWF_AUTO;
-bool hnswf_enable_sweep = true;
-int hnswf_acorn_expansion = HNSWF_ACORN_LAZY;
+/* Calibration cannot see so few misses. */
+#define MAX_APPROXIMATE_RECALL 0.999
+
+static double target_recall_setting = 0.95;
+static int ef_search_setting = 0;
+static int strategy_setting = HNSWF_AUTO;
+static bool enable_sweep_setting = true;
+static int acorn_expansion_setting = HNSWF_ACORN_LAZY;
 bool hnswf_approximate_cursors = false;
 bool hnswf_unpinned_reads = true;
 
@@ -53,24 +56,24 @@ define_settings(void)
 {
 	DefineCustomRealVariable(
 		"hnswf.target_recall", "Sets the mean recall that searches aim at.",
-		"1 makes every search exact.", &hnswf_target_recall, 0.95, 0.01, 1.0,
+		"1 makes every search exact.", &target_recall_setting, 0.95, 0.01, 1.0,
 		PGC_USERSET, SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomIntVariable(
 		"hnswf.ef_search", "Sets the beam width of graph traversals.",
-		"0 derives it from hnswf.target_recall.", &hnswf_ef_search, 0, 0,
+		"0 derives it from hnswf.target_recall.", &ef_search_setting, 0, 0,
 		100000, PGC_USERSET, SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomEnumVariable("hnswf.strategy", "Forces a search strategy.",
-							 NULL, &hnswf_strategy, HNSWF_AUTO, strategies,
+							 NULL, &strategy_setting, HNSWF_AUTO, strategies,
 							 PGC_USERSET, SETTING_FLAGS | GUC_EXPLAIN, NULL,
 							 NULL, NULL);
 	DefineCustomBoolVariable("hnswf.enable_sweep",
 							 "Lets searches choose the sweep strategy.", NULL,
-							 &hnswf_enable_sweep, true, PGC_USERSET,
+							 &enable_sweep_setting, true, PGC_USERSET,
 							 SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomEnumVariable(
 		"hnswf.acorn_expansion", "Sets when ACORN crosses failing neighbors.",
-		NULL, &hnswf_acorn_expansion, HNSWF_ACORN_LAZY, expansions, PGC_USERSET,
-		SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
+		NULL, &acorn_expansion_setting, HNSWF_ACORN_LAZY, expansions,
+		PGC_USERSET, SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomBoolVariable(
 		"hnswf.approximate_cursors", "Lets scans without a LIMIT approximate.",
 		"They stay sorted by dropping the rows that they find late.",
@@ -82,6 +85,21 @@ define_settings(void)
 							 SETTING_FLAGS, NULL, NULL, NULL);
 	hnswf_define_test_settings();
 	MarkGUCPrefixReserved("hnswf");
+}
+
+HnswfSettings
+hnswf_current_settings(void)
+{
+	return (HnswfSettings){target_recall_setting, ef_search_setting,
+						   strategy_setting, enable_sweep_setting,
+						   acorn_expansion_setting};
+}
+
+bool
+hnswf_settings_approximate(const HnswfSettings *settings)
+{
+	return settings->target_recall <= MAX_APPROXIMATE_RECALL &&
+		   settings->strategy != HNSWF_EXACT;
 }
 
 List *

@@ -27,6 +27,8 @@ typedef enum HnswfStrategy
 	HNSWF_POST
 } HnswfStrategy;
 
+#define HNSWF_NUM_STRATEGIES (HNSWF_POST + 1)
+
 typedef enum HnswfAcornExpansion
 {
 	HNSWF_ACORN_LAZY,
@@ -46,13 +48,24 @@ typedef struct HnswfOptions
 	int link_columns;	 /* offset of the string */
 } HnswfOptions;
 
-extern double hnswf_target_recall;
-extern int hnswf_ef_search;
-extern int hnswf_strategy;
-extern bool hnswf_enable_sweep;
-extern int hnswf_acorn_expansion;
+/* The settings that steer an approximate search. */
+typedef struct HnswfSettings
+{
+	double target_recall;
+	int ef_search;
+	HnswfStrategy strategy;
+	bool enable_sweep;
+	HnswfAcornExpansion acorn_expansion;
+} HnswfSettings;
+
 extern bool hnswf_approximate_cursors;
 extern bool hnswf_unpinned_reads;
+
+/* A search reads them once, so that a function that it calls cannot sway it. */
+extern HnswfSettings hnswf_current_settings(void);
+
+/* Do they leave any room for approximation? */
+extern bool hnswf_settings_approximate(const HnswfSettings *settings);
 
 extern void hnswf_define_options(void);
 extern bytea *hnswf_parse_options(Datum reloptions, bool validate);

@@ -1,6 +1,6 @@
 /*
  * sorter.c
- *	  Sorting records by an integer, as (int8, bytea) tuples.
+ *	  Sorting records by a number, as (key, bytea) tuples.
  */
 #include "postgres.h"
 
@@ -10,6 +10,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/tuplesort.h"
+#include "utils/typcache.h"
 
 #include "base/compat.h"
 #include "base/sorter.h"
@@ -22,32 +23,33 @@ struct HnswfSorter
 };
 
 HnswfSorter *
-hnswf_sorter_create(int kilobytes)
+hnswf_sorter_create(Oid key_type, bool total, int kilobytes)
 {
 	HnswfSorter *sorter = palloc(sizeof(HnswfSorter));
 	TupleDesc description = CreateTemplateTupleDesc(2);
-	AttrNumber attno = 1;
-	Oid less = Int8LessOperator;
-	Oid collation = InvalidOid;
-	bool nulls_first = false;
+	AttrNumber attnos[] = {1, 2};
+	Oid less[] = {lookup_type_cache(key_type, TYPECACHE_LT_OPR)->lt_opr,
+				  ByteaLessOperator};
+	Oid collations[] = {InvalidOid, InvalidOid};
+	bool nulls_first[] = {false, false};
 
-	TupleDescInitEntry(description, 1, "key", INT8OID, -1, 0);
+	TupleDescInitEntry(description, 1, "key", key_type, -1, 0);
 	TupleDescInitEntry(description, 2, "record", BYTEAOID, -1, 0);
 	sorter->input = MakeSingleTupleTableSlot(description, &TTSOpsVirtual);
 	sorter->output = MakeSingleTupleTableSlot(description, &TTSOpsMinimalTuple);
-	sorter->sort =
-		tuplesort_begin_heap(description, 1, &attno, &less, &collation,
-							 &nulls_first, kilobytes, NULL, TUPLESORT_NONE);
+	sorter->sort = tuplesort_begin_heap(description, total ? 2 : 1, attnos,
+										less, collations, nulls_first,
+										kilobytes, NULL, TUPLESORT_NONE);
 	return sorter;
 }
 
 void
-hnswf_sorter_put(HnswfSorter *sorter, int64 key, const void *record, Size size)
+hnswf_sorter_put(HnswfSorter *sorter, Datum key, const void *record, Size size)
 {
 	TupleTableSlot *slot = ExecClearTuple(sorter->input);
 	bytea *value = cstring_to_text_with_len(record, (int) size);
 
-	slot->tts_values[0] = Int64GetDatum(key);
+	slot->tts_values[0] = key;
 	slot->tts_values[1] = PointerGetDatum(value);
 	slot->tts_isnull[0] = slot->tts_isnull[1] = false;
 	tuplesort_puttupleslot(sorter->sort, ExecStoreVirtualTuple(slot));
@@ -61,7 +63,7 @@ hnswf_sorter_sort(HnswfSorter *sorter)
 }
 
 const void *
-hnswf_sorter_next(HnswfSorter *sorter, int64 *key)
+hnswf_sorter_next(HnswfSorter *sorter, Datum *key)
 {
 	TupleTableSlot *slot = sorter->output;
 
@@ -69,7 +71,7 @@ hnswf_sorter_next(HnswfSorter *sorter, int64 *key)
 	if (!tuplesort_gettupleslot(sorter->sort, true, false, slot, NULL))
 		return NULL;
 	slot_getallattrs(slot);
-	*key = DatumGetInt64(slot->tts_values[0]);
+	*key = slot->tts_values[0];
 	return VARDATA_ANY(DatumGetPointer(slot->tts_values[1]));
 }
 

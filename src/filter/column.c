@@ -119,13 +119,13 @@ encode_scalar(const HnswfKeyColumn *column, Datum value, bool isnull,
 	const HnswfScalarType *scalar = &column->scalar;
 
 	keys[0] = isnull ? HNSWF_NULL_KEY : hnswf_scalar_key(scalar, value);
-	if (hnswf_scalar_is_spelled(scalar))
+	if (hnswf_scalar_is_inlined(scalar))
 	{
-		HnswfSpelling spelling =
-			isnull ? HNSWF_NULL_SPELLING
-				   : hnswf_scalar_spelling(value, scalar->type);
+		HnswfInlineValue inline_value =
+			isnull ? HNSWF_INLINE_NULL
+				   : hnswf_inline_value(value, scalar->type);
 
-		memcpy(keys + 1, &spelling, sizeof(spelling));
+		memcpy(keys + 1, &inline_value, sizeof(inline_value));
 	}
 }
 

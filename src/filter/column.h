@@ -5,9 +5,9 @@
 #ifndef HNSWF_COLUMN_H
 #define HNSWF_COLUMN_H
 
+#include "access/attnum.h"
 #include "access/stratnum.h"
 
-#include "filter/key.h"
 #include "filter/scalar.h"
 
 typedef enum HnswfColumnKind
@@ -21,7 +21,7 @@ typedef enum HnswfColumnKind
 /*
  * A column's first plane holds HNSWF_NULL_KEY for NULL.  For other values it
  * holds a scalar's key, or else 1.  Any further planes are of 8 bytes, and hold
- * a scalar's spelling, or else a signature.
+ * a scalar's inline value, or else a signature.
  */
 typedef struct HnswfKeyColumn
 {
@@ -33,15 +33,6 @@ typedef struct HnswfKeyColumn
 	int width; /* of the first */
 	int words; /* further planes */
 } HnswfKeyColumn;
-
-struct HnswfKeySchema
-{
-	Oid index;
-	int ncolumns;
-	HnswfKeyColumn columns[FLEXIBLE_ARRAY_MEMBER];
-};
-
-#define HNSWF_FIRST_FILTER_ATTNO 2
 
 typedef enum HnswfOperator
 {
@@ -88,11 +79,5 @@ extern bool hnswf_column_may_decide(const HnswfKeyColumn *column,
 /* Writes the key of each of the column's planes. */
 extern void hnswf_column_encode(const HnswfKeyColumn *column, Datum value,
 								bool isnull, uint64 *keys);
-
-static inline const HnswfKeyColumn *
-hnswf_schema_column(const HnswfKeySchema *schema, AttrNumber attno)
-{
-	return &schema->columns[attno - HNSWF_FIRST_FILTER_ATTNO];
-}
 
 #endif

@@ -57,9 +57,9 @@ compile_ranges(const HnswfClause *clause, const Datum *values, int count)
 			ranges[0].high = Min(ranges[0].high, ranges[i].high);
 		}
 	}
-	return hnswf_test_exact_if(
-		hnswf_test_keys(clause->column,
-						hnswf_set_of(ranges, clause->all ? 1 : count)),
+	return hnswf_filter_exact_if(
+		hnswf_filter_keys(clause->column,
+						  hnswf_set_of(ranges, clause->all ? 1 : count)),
 		exact);
 }
 
@@ -68,51 +68,56 @@ static HnswfFilter *
 confirm_hashes(const HnswfClause *clause, HnswfFilter *hashes,
 			   const Datum *values, int count)
 {
-	HnswfSpellingSet *spellings = hnswf_spellings_create(count);
+	HnswfInlineSet *inlined = hnswf_inline_set_create(count);
 
 	for (int i = 0; i < count; i++)
 	{
-		HnswfSpelling spelling =
-			hnswf_scalar_spelling(values[i], clause->operand);
+		HnswfInlineValue inline_value =
+			hnswf_inline_value(values[i], clause->operand);
 
-		if (hnswf_same_spelling(spelling, HNSWF_NO_SPELLING))
+		if (hnswf_inline_equal(inline_value, HNSWF_INLINE_TOO_LONG))
 			return hashes;
-		hnswf_spellings_add(spellings, spelling);
+		hnswf_inline_set_add(inlined, inline_value);
 	}
-	return hnswf_test_exact_if(
-		hnswf_test_both(hashes, hnswf_test_spelling(clause->column, spellings)),
+	return hnswf_filter_exact_if(
+		hnswf_filter_both(hashes,
+						  hnswf_filter_inline_in(clause->column, inlined)),
 		!clause->all || count == 1);
 }
 
-/* Only a comparand that the planes can identify rules any row out. */
+/*
+ * A row can be ruled out only by a comparand whose key or inline value no other
+ * value shares.
+ */
 static HnswfFilter *
 compile_not_in(const HnswfClause *clause, const Datum *values, int count)
 {
 	const HnswfKeyColumn *column = clause->column;
 	HnswfKeyRange *ranges = palloc((count + 1) * sizeof(HnswfKeyRange));
-	HnswfSpellingSet *spellings = NULL;
+	HnswfInlineSet *inlined = NULL;
 	int nranges = 0;
 	HnswfKeySet others;
 
 	ranges[nranges++] = (HnswfKeyRange){HNSWF_NULL_KEY, HNSWF_NULL_KEY};
-	if (hnswf_scalar_is_spelled(&column->scalar))
+	if (hnswf_scalar_is_inlined(&column->scalar))
 	{
-		spellings = hnswf_spellings_create(count + 1);
-		hnswf_spellings_add(spellings, HNSWF_NULL_SPELLING);
+		inlined = hnswf_inline_set_create(count + 1);
+		hnswf_inline_set_add(inlined, HNSWF_INLINE_NULL);
 	}
 
 	for (int i = 0; i < count; i++)
 	{
 		HnswfKeySpan span = comparand_span(clause, values[i]);
 
-		if (spellings != NULL)
+		if (inlined != NULL)
 		{
-			HnswfSpelling spelling =
-				hnswf_scalar_spelling(values[i], clause->operand);
+			HnswfInlineValue inline_value =
+				hnswf_inline_value(values[i], clause->operand);
 
-			span.exact = !hnswf_same_spelling(spelling, HNSWF_NO_SPELLING);
+			span.exact =
+				!hnswf_inline_equal(inline_value, HNSWF_INLINE_TOO_LONG);
 			if (span.exact)
-				hnswf_spellings_add(spellings, spelling);
+				hnswf_inline_set_add(inlined, inline_value);
 		}
 		if (span.exact)
 			ranges[nranges++] = (HnswfKeyRange){span.low, span.low};
@@ -120,10 +125,10 @@ compile_not_in(const HnswfClause *clause, const Datum *values, int count)
 
 	others = hnswf_set_complement(hnswf_set_of(ranges, nranges),
 								  hnswf_max_key(column->width));
-	return hnswf_test_exact_if(
-		spellings == NULL || nranges == 1
-			? hnswf_test_keys(column, others)
-			: hnswf_test_other_spelling(column, spellings, others),
+	return hnswf_filter_exact_if(
+		inlined == NULL || nranges == 1
+			? hnswf_filter_keys(column, others)
+			: hnswf_filter_inline_not_in(column, inlined, others),
 		nranges == count + 1);
 }
 
@@ -132,12 +137,12 @@ hnswf_compile_comparison(const HnswfClause *clause, const Datum *values,
 						 int count)
 {
 	if (clause->op == HNSWF_OP_EQUAL && clause->be_exact &&
-		hnswf_scalar_is_spelled(&clause->column->scalar))
+		hnswf_scalar_is_inlined(&clause->column->scalar))
 		return confirm_hashes(clause, compile_ranges(clause, values, count),
 							  values, count);
 	if (clause->op != HNSWF_OP_NOT_EQUAL)
 		return compile_ranges(clause, values, count);
 	if (clause->all || count == 1)
 		return compile_not_in(clause, values, count);
-	return hnswf_test_null(clause->column, false);
+	return hnswf_filter_null(clause->column, false);
 }

@@ -33,13 +33,13 @@ typedef struct Cursor
 static HnswfFilter *
 compile_truth(bool value)
 {
-	return hnswf_test_exact_if(hnswf_test_constant(value), true);
+	return hnswf_filter_exact_if(hnswf_filter_constant(value), true);
 }
 
 static HnswfFilter *
 compile_null_test(const HnswfKeyColumn *column, bool isnull)
 {
-	return hnswf_test_exact_if(hnswf_test_null(column, isnull), true);
+	return hnswf_filter_exact_if(hnswf_filter_null(column, isnull), true);
 }
 
 static HnswfFilter *
@@ -48,16 +48,16 @@ compile_values(const HnswfClause *clause, const Datum *values, int count)
 	List *tests = NIL;
 
 	if (!hnswf_column_can_test(clause->column, clause->op, clause->operand))
-		return hnswf_test_constant(true);
+		return hnswf_filter_constant(true);
 	if (clause->column->kind == HNSWF_COLUMN_SCALAR)
 		return hnswf_compile_comparison(clause, values, count);
 	if (count > HNSWF_MAX_ALTERNATIVES)
-		return hnswf_test_constant(true);
+		return hnswf_filter_constant(true);
 
 	for (int i = 0; i < count; i++)
 		tests = lappend(tests, hnswf_compile_terms(clause, values[i]));
-	return hnswf_test_combine(clause->all ? HNSWF_TEST_AND : HNSWF_TEST_OR,
-							  tests);
+	return hnswf_filter_combine(
+		clause->all ? HNSWF_FILTER_AND : HNSWF_FILTER_OR, tests);
 }
 
 /* Every operator that we test is strict. */
@@ -70,7 +70,7 @@ compile_clause(HnswfClause *clause, HnswfQuantifier quantifier,
 	int count;
 
 	if (comparand.isnull)
-		return hnswf_test_constant(false);
+		return hnswf_filter_constant(false);
 	if (quantifier == HNSWF_ONE)
 		return compile_values(clause, &comparand.datum, 1);
 
@@ -78,9 +78,9 @@ compile_clause(HnswfClause *clause, HnswfQuantifier quantifier,
 	count = hnswf_array_values(comparand.datum, MAX_LIST_LENGTH, &values,
 							   &has_null);
 	if (count < 0)
-		return hnswf_test_constant(true);
+		return hnswf_filter_constant(true);
 	if (clause->all && has_null)
-		return hnswf_test_constant(false);
+		return hnswf_filter_constant(false);
 
 	/* ALL over nothing is true, even of NULL. */
 	if (count == 0)
@@ -159,24 +159,25 @@ compile_test(Cursor *cursor, const HnswfStep *step)
 	if (step->has_variables)
 		variables = *cursor->value++;
 	if (comparand.unknown || variables.unknown)
-		return hnswf_test_constant(true);
+		return hnswf_filter_constant(true);
 	if (!variables.isnull)
 		clause.variables = DatumGetJsonbP(variables.datum);
 
 	/* ALL over nothing is true even where the path's prefix is missing. */
 	if (paths.lost && step->quantifier == HNSWF_ALL)
-		return hnswf_test_constant(true);
+		return hnswf_filter_constant(true);
 
 	for (int i = 0; i < paths.count; i++)
 	{
 		clause.path = paths.terms[i];
 		if (step->op == HNSWF_OP_IS_NOT_NULL || paths.lost)
-			tests = lappend(tests, hnswf_test_term(clause.column, clause.path));
+			tests =
+				lappend(tests, hnswf_filter_term(clause.column, clause.path));
 		else
 			tests = lappend(
 				tests, compile_clause(&clause, step->quantifier, comparand));
 	}
-	return hnswf_test_combine(HNSWF_TEST_OR, tests);
+	return hnswf_filter_combine(HNSWF_FILTER_OR, tests);
 }
 
 static HnswfFilter *
@@ -192,14 +193,15 @@ compile_condition(Cursor *cursor)
 		HnswfValue truth = *cursor->value++;
 
 		if (truth.unknown)
-			return hnswf_test_constant(true);
+			return hnswf_filter_constant(true);
 		return compile_truth(!truth.isnull && DatumGetBool(truth.datum));
 	}
 
 	for (int i = 0; i < step->count; i++)
 		tests = lappend(tests, compile_condition(cursor));
-	return hnswf_test_combine(
-		step->kind == HNSWF_STEP_AND ? HNSWF_TEST_AND : HNSWF_TEST_OR, tests);
+	return hnswf_filter_combine(step->kind == HNSWF_STEP_AND ? HNSWF_FILTER_AND
+															 : HNSWF_FILTER_OR,
+								tests);
 }
 
 static HnswfFilter *
@@ -228,7 +230,7 @@ compile_key(const HnswfKeySchema *schema, const ScanKeyData *key, bool be_exact)
 
 	/* Only a query that names the operator itself gives it these. */
 	if (key->sk_flags & (SK_ISNULL | SK_SEARCHARRAY))
-		return hnswf_test_constant(true);
+		return hnswf_filter_constant(true);
 	return compile_derived(
 		schema, (HnswfCondition *) DatumGetPointer(comparand.datum), be_exact);
 }
@@ -245,7 +247,7 @@ compile_keys(const HnswfKeySchema *schema, const ScanKeyData *keys, int nkeys,
 			(keys[i].sk_flags & (HNSWF_SK_POLICY | HNSWF_SK_RESTRICTED)) ==
 				flags)
 			tests = lappend(tests, compile_key(schema, &keys[i], be_exact));
-	return hnswf_test_combine(HNSWF_TEST_AND, tests);
+	return hnswf_filter_combine(HNSWF_FILTER_AND, tests);
 }
 
 static HnswfFilter *
@@ -258,9 +260,9 @@ add_row_security(HnswfFilter *filter, const HnswfKeySchema *schema,
 
 	if (any_restricted && policy->exact)
 		tests = lappend(tests,
-						hnswf_test_restricted(compile_keys(
+						hnswf_filter_restricted(compile_keys(
 							schema, keys, nkeys, HNSWF_SK_RESTRICTED, false)));
-	return hnswf_test_combine(HNSWF_TEST_AND, tests);
+	return hnswf_filter_combine(HNSWF_FILTER_AND, tests);
 }
 
 HnswfFilter *
@@ -276,8 +278,8 @@ hnswf_filter_compile(const HnswfKeySchema *schema, const ScanKeyData *keys,
 		filter = add_row_security(filter, schema, keys, nkeys,
 								  flags & HNSWF_SK_RESTRICTED);
 
-	if (hnswf_test_is_constant(filter, true))
+	if (hnswf_filter_is_constant(filter, true))
 		return NULL;
-	hnswf_test_prepare(filter);
+	hnswf_filter_prepare(filter);
 	return filter;
 }

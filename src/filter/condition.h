@@ -6,7 +6,7 @@
  *
  *		column ~? hnswf_bind(condition, value, ...)
  *
- * The operator is only a carrier: it is neither rechecked nor shown by EXPLAIN,
+ * The operator is only a oids: it is neither rechecked nor shown by EXPLAIN,
  * so nothing of the user's runs on a row that row security hides.  The executor
  * evaluates the values at each rescan, and the scan finds them in its key.
  *

@@ -41,6 +41,9 @@ typedef const void *(*HnswfPlaneReader)(void *arg, int plane);
 extern HnswfFilter *hnswf_filter_compile(const HnswfKeySchema *schema,
 										 const ScanKeyData *keys, int nkeys);
 
+/* Passes the rows that have this key in a plane of that width.  One chunk. */
+extern HnswfFilter *hnswf_filter_one_key(int plane, int width, uint64 key);
+
 extern bool hnswf_filter_rejects_all(const HnswfFilter *filter);
 
 /* Removes the failing slots from the mask.  Cheaper for a sparse mask. */

@@ -66,9 +66,9 @@ static HnswfFilter *
 compile_route(Scope scope, Route route, HnswfTerm term)
 {
 	if (term != HNSWF_ROOT_TERM)
-		route.filters =
-			lappend(route.filters, hnswf_test_term(scope.clause->column, term));
-	return hnswf_test_combine(HNSWF_TEST_AND, route.filters);
+		route.filters = lappend(route.filters,
+								hnswf_filter_term(scope.clause->column, term));
+	return hnswf_filter_combine(HNSWF_FILTER_AND, route.filters);
 }
 
 static HnswfFilter *
@@ -142,18 +142,18 @@ compile_binary(Scope scope, JsonPathItem *item)
 	jspGetLeftArg(item, &left);
 	jspGetRightArg(item, &right);
 	if (item->type == jpiAnd || item->type == jpiOr)
-		return hnswf_test_combine(item->type == jpiAnd ? HNSWF_TEST_AND
-													   : HNSWF_TEST_OR,
-								  list_make2(compile_predicate(scope, &left),
-											 compile_predicate(scope, &right)));
+		return hnswf_filter_combine(
+			item->type == jpiAnd ? HNSWF_FILTER_AND : HNSWF_FILTER_OR,
+			list_make2(compile_predicate(scope, &left),
+					   compile_predicate(scope, &right)));
 	if (item->type == jpiEqual && scalar_value(scope, &right, &value))
 		return compile_has_value(scope, &left, &value);
 	if (item->type == jpiEqual && scalar_value(scope, &left, &value))
 		return compile_has_value(scope, &right, &value);
 
 	/* No comparison is true of an empty sequence. */
-	return hnswf_test_both(compile_exists(scope, &left),
-						   compile_exists(scope, &right));
+	return hnswf_filter_both(compile_exists(scope, &left),
+							 compile_exists(scope, &right));
 }
 
 /* Passes the documents for which the item may be true. */
@@ -164,11 +164,11 @@ compile_predicate(Scope scope, JsonPathItem *item)
 	JsonPathItem argument;
 
 	if (++scope.depth > HNSWF_MAX_DEPTH)
-		return hnswf_test_constant(true);
+		return hnswf_filter_constant(true);
 	if (item->type == jpiRoot)
 		return compile_has_value(scope, item, &truth);
 	if (jspHasNext(item))
-		return hnswf_test_constant(true);
+		return hnswf_filter_constant(true);
 
 	switch (item->type)
 	{
@@ -186,7 +186,7 @@ compile_predicate(Scope scope, JsonPathItem *item)
 			jspGetArg(item, &argument);
 			return compile_exists(scope, &argument);
 		default:
-			return hnswf_test_constant(true);
+			return hnswf_filter_constant(true);
 	}
 }
 

@@ -10,7 +10,7 @@
 #include "utils/rel.h"
 
 #include "base/options.h"
-#include "filter/column.h"
+#include "filter/key.h"
 #include "filter/signature.h"
 
 /* What the metapage says of an index's keys. */
@@ -32,7 +32,7 @@ static int
 further_planes(const HnswfKeyColumn *column, int signature_bytes)
 {
 	if (column->kind == HNSWF_COLUMN_SCALAR)
-		return hnswf_scalar_is_spelled(&column->scalar) ? HNSWF_SPELLING_PLANES
+		return hnswf_scalar_is_inlined(&column->scalar) ? HNSWF_INLINE_PLANES
 														: 0;
 	if (signature_bytes <= 0)
 		signature_bytes = default_signature_bytes[column->kind];

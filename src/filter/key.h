@@ -10,9 +10,22 @@
 
 #include "utils/relcache.h"
 
-#include "base/plane.h"
+#include "filter/column.h"
 
-typedef struct HnswfKeySchema HnswfKeySchema;
+typedef struct HnswfKeySchema
+{
+	Oid index;
+	int ncolumns;
+	HnswfKeyColumn columns[FLEXIBLE_ARRAY_MEMBER];
+} HnswfKeySchema;
+
+#define HNSWF_FIRST_FILTER_ATTNO 2
+
+static inline const HnswfKeyColumn *
+hnswf_schema_column(const HnswfKeySchema *schema, AttrNumber attno)
+{
+	return &schema->columns[attno - HNSWF_FIRST_FILTER_ATTNO];
+}
 
 /*
  * The keys for a new index, in one chunk of the current context.  With

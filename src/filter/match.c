@@ -6,36 +6,51 @@
 
 #include "filter/tree.h"
 
-/* Past this many ranges, a lookup for each key beats a probe for each range. */
-#define MAX_PROBES 8
+/* Past this many ranges, a lookup for each key beats a check for each range. */
+#define MAX_CHECKS 8
 
 void
-hnswf_test_prepare(HnswfFilter *test)
+hnswf_filter_prepare(HnswfFilter *test)
 {
 	ListCell *cell;
 
 	foreach(cell, test->children)
-		hnswf_test_prepare(lfirst(cell));
-	if (test->column == NULL || test->spellings != NULL)
+		hnswf_filter_prepare(lfirst(cell));
+	if (test->column == NULL || test->inlined != NULL)
 		return;
-	if (test->keys.count > MAX_PROBES)
+	if (test->keys.count > MAX_CHECKS)
 	{
 		test->lookup = hnswf_set_lookup(test->keys);
 		return;
 	}
 
-	test->kernel = hnswf_probe_kernel(test->width);
-	test->nprobes = Max(test->keys.count, 1);
-	test->probes = palloc(test->nprobes * sizeof(HnswfKeyProbe));
-	test->probes[0] = (HnswfKeyProbe){
-		test->bits, test->kind == HNSWF_TEST_BITS_SET ? test->bits : 0, 0};
+	test->kernel = hnswf_key_kernel(test->width);
+	test->nchecks = Max(test->keys.count, 1);
+	test->checks = palloc(test->nchecks * sizeof(HnswfKeyCheck));
+	test->checks[0] = (HnswfKeyCheck){
+		test->bits, test->kind == HNSWF_FILTER_BITS_SET ? test->bits : 0, 0};
 	for (int i = 0; i < test->keys.count; i++)
 	{
 		HnswfKeyRange range = test->keys.ranges[i];
 
-		test->probes[i] =
-			(HnswfKeyProbe){PG_UINT64_MAX, range.low, range.high - range.low};
+		test->checks[i] =
+			(HnswfKeyCheck){PG_UINT64_MAX, range.low, range.high - range.low};
 	}
+}
+
+HnswfFilter *
+hnswf_filter_one_key(int plane, int width, uint64 key)
+{
+	HnswfFilter *test = palloc(sizeof(HnswfFilter) + sizeof(HnswfKeyCheck));
+
+	*test = (HnswfFilter){.kind = HNSWF_FILTER_KEYS,
+						  .plane = plane,
+						  .width = width,
+						  .nchecks = 1,
+						  .checks = (HnswfKeyCheck *) (test + 1),
+						  .kernel = hnswf_key_kernel(width)};
+	test->checks[0] = (HnswfKeyCheck){PG_UINT64_MAX, key, 0};
+	return test;
 }
 
 static inline bool
@@ -46,8 +61,8 @@ key_passes(const HnswfFilter *test, const void *keys, int slot)
 
 	if (test->lookup != NULL)
 		return hnswf_lookup_contains(test->lookup, key);
-	for (int i = 0; i < test->nprobes; i++)
-		passes |= hnswf_probe_key(&test->probes[i], key);
+	for (int i = 0; i < test->nchecks; i++)
+		passes |= hnswf_check_key(&test->checks[i], key);
 	return passes;
 }
 
@@ -78,8 +93,8 @@ match_word(const HnswfFilter *test, const void *keys, uint64 word)
 
 	if (test->lookup != NULL)
 		return hnswf_lookup_keys(test->lookup, keys, test->width, word);
-	for (int i = 0; i < test->nprobes; i++)
-		passed |= test->kernel(&test->probes[i], keys);
+	for (int i = 0; i < test->nchecks; i++)
+		passed |= test->kernel(&test->checks[i], keys);
 	return word & passed;
 }
 
@@ -104,10 +119,10 @@ remove_passing(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 		failing->words[i] &= ~passing.words[i];
 }
 
-/* Leaves in the mask the slots that have one of the test's spellings. */
+/* Leaves in the mask the slots that have one of the test's inline values. */
 static pg_noinline void
-match_spelling(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
-			   HnswfSlotMask *mask)
+match_inline_in(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
+				HnswfSlotMask *mask)
 {
 	uint64 heads[HNSWF_MAX_SLOTS];
 	const uint64 *plane = read(arg, test->plane);
@@ -118,7 +133,7 @@ match_spelling(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 		uint64 word = mask->words[i];
 		int first = 64 * i;
 
-		if (!hnswf_spellings_are_few(word))
+		if (!hnswf_few_are_wanted(word))
 			memcpy(heads + first, plane + first, 64 * sizeof(uint64));
 		else
 			for (; word != 0; word &= word - 1)
@@ -128,13 +143,13 @@ match_spelling(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 
 	plane = read(arg, test->plane + 1);
 	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
-		mask->words[i] = hnswf_spellings_among(test->spellings, heads + 64 * i,
-											   plane + 64 * i, mask->words[i]);
+		mask->words[i] = hnswf_inline_set_members(
+			test->inlined, heads + 64 * i, plane + 64 * i, mask->words[i]);
 }
 
 static pg_noinline void
-match_other_spelling(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
-					 HnswfSlotMask *mask)
+match_inline_not_in(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
+					HnswfSlotMask *mask)
 {
 	const HnswfFilter *hashes = linitial(test->children);
 	HnswfSlotMask excluded = *mask;
@@ -143,7 +158,7 @@ match_other_spelling(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 		remove_passing(hashes, read, arg, &excluded);
 	if (hnswf_mask_is_empty(&excluded))
 		return;
-	match_spelling(test, read, arg, &excluded);
+	match_inline_in(test, read, arg, &excluded);
 	hnswf_mask_subtract(mask, &excluded);
 }
 
@@ -184,27 +199,28 @@ hnswf_filter_match(const HnswfFilter *filter, HnswfPlaneReader read, void *arg,
 {
 	if (filter == NULL)
 		return;
-	if (filter->kind == HNSWF_TEST_AND || filter->kind == HNSWF_TEST_RESTRICTED)
+	if (filter->kind == HNSWF_FILTER_AND ||
+		filter->kind == HNSWF_FILTER_RESTRICTED)
 		match_and(filter, read, arg, mask);
-	else if (filter->kind == HNSWF_TEST_OR)
+	else if (filter->kind == HNSWF_FILTER_OR)
 		match_or(filter, read, arg, mask);
-	else if (filter->kind == HNSWF_TEST_SPELLING)
-		match_spelling(filter, read, arg, mask);
-	else if (filter->kind == HNSWF_TEST_OTHER_SPELLING)
-		match_other_spelling(filter, read, arg, mask);
+	else if (filter->kind == HNSWF_FILTER_INLINE_IN)
+		match_inline_in(filter, read, arg, mask);
+	else if (filter->kind == HNSWF_FILTER_INLINE_NOT_IN)
+		match_inline_not_in(filter, read, arg, mask);
 	else
 		match_plane(filter, read(arg, filter->plane), mask);
 }
 
 static pg_noinline bool
-has_spelling(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
-			 int slot)
+has_inline_value(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
+				 int slot)
 {
-	HnswfSpelling spelling;
+	HnswfInlineValue value;
 
-	for (int i = 0; i < HNSWF_SPELLING_PLANES; i++)
-		spelling.words[i] = ((const uint64 *) read(arg, test->plane + i))[slot];
-	return hnswf_spellings_contain(test->spellings, spelling);
+	for (int i = 0; i < HNSWF_INLINE_PLANES; i++)
+		value.words[i] = ((const uint64 *) read(arg, test->plane + i))[slot];
+	return hnswf_inline_set_contains(test->inlined, value);
 }
 
 bool
@@ -216,16 +232,16 @@ hnswf_filter_passes(const HnswfFilter *filter, HnswfPlaneReader read, void *arg,
 
 	if (filter == NULL)
 		return true;
-	if (filter->kind == HNSWF_TEST_OTHER_SPELLING)
+	if (filter->kind == HNSWF_FILTER_INLINE_NOT_IN)
 		return hnswf_filter_passes(linitial(filter->children), read, arg,
 								   slot) ||
-			   !has_spelling(filter, read, arg, slot);
-	if (filter->kind == HNSWF_TEST_SPELLING)
-		return has_spelling(filter, read, arg, slot);
-	if (filter->column != NULL)
+			   !has_inline_value(filter, read, arg, slot);
+	if (filter->kind == HNSWF_FILTER_INLINE_IN)
+		return has_inline_value(filter, read, arg, slot);
+	if (filter->width != 0)
 		return key_passes(filter, read(arg, filter->plane), slot);
 
-	decisive = filter->kind == HNSWF_TEST_OR;
+	decisive = filter->kind == HNSWF_FILTER_OR;
 	foreach(cell, filter->children)
 		if (hnswf_filter_passes(lfirst(cell), read, arg, slot) == decisive)
 			return decisive;

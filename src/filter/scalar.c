@@ -322,7 +322,7 @@ datetime_span(const HnswfScalarType *type, Datum value, Oid operand)
 	return span;
 }
 
-/* The bytes that decide whether two values of a spelled type are equal. */
+/* The bytes that decide whether two values of an inlined type are equal. */
 static Bytes
 value_bytes(Datum value, Oid operand)
 {
@@ -384,14 +384,14 @@ hnswf_scalar_span(const HnswfScalarType *type, Datum value, Oid operand)
 }
 
 /* Padding with zeros is unambiguous, because no string holds a zero byte. */
-HnswfSpelling
-hnswf_scalar_spelling(Datum value, Oid operand)
+HnswfInlineValue
+hnswf_inline_value(Datum value, Oid operand)
 {
 	Bytes bytes = value_bytes(value, operand);
-	HnswfSpelling spelling = {{0}};
+	HnswfInlineValue result = {{0}};
 
-	if (bytes.length > (int) sizeof(spelling))
-		return HNSWF_NO_SPELLING;
-	memcpy(&spelling, bytes.data, bytes.length);
-	return spelling.words[0] == PG_UINT64_MAX ? HNSWF_NO_SPELLING : spelling;
+	if (bytes.length > (int) sizeof(result))
+		return HNSWF_INLINE_TOO_LONG;
+	memcpy(&result, bytes.data, bytes.length);
+	return result.words[0] == PG_UINT64_MAX ? HNSWF_INLINE_TOO_LONG : result;
 }

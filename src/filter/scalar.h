@@ -65,21 +65,23 @@ typedef struct HnswfKeySpan
 
 /*
  * Equal hashes do not prove values equal, so they cannot refute "<>".  Strings
- * and UUIDs therefore also store their bytes, when these fit.
+ * and UUIDs therefore also store their bytes, when these fit: an "inline
+ * value".
  */
-#define HNSWF_SPELLING_PLANES 2
+#define HNSWF_INLINE_PLANES 2
 
-typedef struct HnswfSpelling
+typedef struct HnswfInlineValue
 {
-	uint64 words[HNSWF_SPELLING_PLANES];
-} HnswfSpelling;
+	uint64 words[HNSWF_INLINE_PLANES];
+} HnswfInlineValue;
 
-/* No value is spelled with a first word of all ones. */
-#define HNSWF_NULL_SPELLING ((HnswfSpelling){{PG_UINT64_MAX, 0}})
-#define HNSWF_NO_SPELLING ((HnswfSpelling){{PG_UINT64_MAX, PG_UINT64_MAX}})
+/* No value is stored with a first word of all ones. */
+#define HNSWF_INLINE_NULL ((HnswfInlineValue){{PG_UINT64_MAX, 0}})
+#define HNSWF_INLINE_TOO_LONG                                                  \
+	((HnswfInlineValue){{PG_UINT64_MAX, PG_UINT64_MAX}})
 
 static inline bool
-hnswf_same_spelling(HnswfSpelling a, HnswfSpelling b)
+hnswf_inline_equal(HnswfInlineValue a, HnswfInlineValue b)
 {
 	return ((a.words[0] ^ b.words[0]) | (a.words[1] ^ b.words[1])) == 0;
 }
@@ -97,7 +99,7 @@ hnswf_scalar_is_ordered(const HnswfScalarType *type)
 }
 
 static inline bool
-hnswf_scalar_is_spelled(const HnswfScalarType *type)
+hnswf_scalar_is_inlined(const HnswfScalarType *type)
 {
 	return type->kind >= HNSWF_SCALAR_TEXT && type->kind <= HNSWF_SCALAR_UUID;
 }
@@ -121,7 +123,7 @@ hnswf_scalar_key(const HnswfScalarType *type, Datum value)
 	return hnswf_scalar_span(type, value, type->type).low;
 }
 
-/* HNSWF_NO_SPELLING for a value that does not fit. */
-extern HnswfSpelling hnswf_scalar_spelling(Datum value, Oid operand);
+/* HNSWF_INLINE_TOO_LONG for a value that does not fit. */
+extern HnswfInlineValue hnswf_inline_value(Datum value, Oid operand);
 
 #endif

@@ -77,7 +77,10 @@ keys_selectivity(const HnswfFilter *test, const HnswfColumnStatistics *stats)
 		if (range.high - range.low < (uint64) (end - first))
 			continue;
 
-		/* A range that no common value explains is there for some value. */
+		/*
+		 * If the range holds no common value, assume that it holds one rare
+		 * value at least.
+		 */
 		part = range.low == range.high
 				   ? 0
 				   : rare_part_up_to(&stats->bounds, range.high, test->width) -
@@ -94,7 +97,7 @@ sampled_selectivity(const HnswfFilter *test, const HnswfKeyShares *samples)
 	double share = 0;
 
 	for (int i = 0; i < samples->count; i++)
-		if (hnswf_probe_key(test->probes, samples->items[i].key))
+		if (hnswf_check_key(test->checks, samples->items[i].key))
 			share += samples->items[i].share;
 	return share;
 }
@@ -106,7 +109,7 @@ bits_selectivity(const HnswfFilter *test, const HnswfColumnStatistics *stats)
 	uint64 unexplained = test->bits;
 	double share = 1;
 
-	if (stats->terms != NULL && test->kind == HNSWF_TEST_BITS_SET)
+	if (stats->terms != NULL && test->kind == HNSWF_FILTER_BITS_SET)
 	{
 		const HnswfKeyShares *terms = &stats->terms[word];
 
@@ -135,8 +138,8 @@ default_selectivity(const HnswfFilter *test)
 	bool from_least;
 	bool to_greatest;
 
-	if (test->kind != HNSWF_TEST_KEYS)
-		return test->kind == HNSWF_TEST_BITS_SET ? DEFAULT_MATCHING_SEL : 0.5;
+	if (test->kind != HNSWF_FILTER_KEYS)
+		return test->kind == HNSWF_FILTER_BITS_SET ? DEFAULT_MATCHING_SEL : 0.5;
 	if (test->column->scalar.kind == HNSWF_SCALAR_BOOL)
 		return 0.5;
 
@@ -157,7 +160,7 @@ leaf_selectivity(const HnswfFilter *test, Relation index)
 
 	if (stats == NULL)
 		return default_selectivity(test);
-	if (test->kind == HNSWF_TEST_KEYS)
+	if (test->kind == HNSWF_FILTER_KEYS)
 		return keys_selectivity(test, stats);
 	return bits_selectivity(test, stats);
 }
@@ -169,10 +172,10 @@ least_selectivity_first(const ListCell *a, const ListCell *b)
 	const HnswfFilter *right = lfirst(b);
 
 	/* Whatever the estimates, a restricted test must follow the policy. */
-	if (left->kind == HNSWF_TEST_RESTRICTED ||
-		right->kind == HNSWF_TEST_RESTRICTED)
-		return (left->kind == HNSWF_TEST_RESTRICTED) -
-			   (right->kind == HNSWF_TEST_RESTRICTED);
+	if (left->kind == HNSWF_FILTER_RESTRICTED ||
+		right->kind == HNSWF_FILTER_RESTRICTED)
+		return (left->kind == HNSWF_FILTER_RESTRICTED) -
+			   (right->kind == HNSWF_FILTER_RESTRICTED);
 	return (left->selectivity > right->selectivity) -
 		   (left->selectivity < right->selectivity);
 }
@@ -187,7 +190,7 @@ greatest_selectivity_first(const ListCell *a, const ListCell *b)
 static double
 branch_selectivity(HnswfFilter *test, Relation index)
 {
-	bool any = test->kind == HNSWF_TEST_OR;
+	bool any = test->kind == HNSWF_FILTER_OR;
 	double undecided = 1;
 	ListCell *cell;
 
@@ -209,9 +212,9 @@ hnswf_filter_selectivity(HnswfFilter *filter, Relation index)
 		return 1;
 
 	/* The statistics describe hidden rows too. */
-	if (filter->kind == HNSWF_TEST_RESTRICTED)
+	if (filter->kind == HNSWF_FILTER_RESTRICTED)
 		filter->selectivity = 1;
-	else if (filter->column == NULL || filter->spellings != NULL)
+	else if (filter->column == NULL || filter->inlined != NULL)
 		filter->selectivity = branch_selectivity(filter, index);
 	else
 		filter->selectivity = leaf_selectivity(filter, index);

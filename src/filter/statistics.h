@@ -5,7 +5,9 @@
 #ifndef HNSWF_STATISTICS_H
 #define HNSWF_STATISTICS_H
 
-#include "filter/column.h"
+#include "utils/relcache.h"
+
+#include "filter/key.h"
 
 /* Keys in order, each with the share of all rows that it stands for. */
 typedef struct HnswfKeyShares

@@ -32,7 +32,7 @@ hnswf_array_values(Datum array, int max, Datum **values, bool *has_null)
 
 /* Applies another operator to each element of the comparand. */
 static HnswfFilter *
-compile_each(HnswfClause clause, HnswfOperator op, HnswfTestKind kind,
+compile_each(HnswfClause clause, HnswfOperator op, HnswfFilterKind kind,
 			 Datum array)
 {
 	List *tests = NIL;
@@ -42,11 +42,11 @@ compile_each(HnswfClause clause, HnswfOperator op, HnswfTestKind kind,
 		hnswf_array_values(array, HNSWF_MAX_ALTERNATIVES, &values, &has_null);
 
 	if (count < 0)
-		return hnswf_test_constant(true);
+		return hnswf_filter_constant(true);
 	clause.op = op;
 	for (int i = 0; i < count; i++)
 		tests = lappend(tests, hnswf_compile_terms(&clause, values[i]));
-	return hnswf_test_combine(kind, tests);
+	return hnswf_filter_combine(kind, tests);
 }
 
 static HnswfFilter *
@@ -57,8 +57,8 @@ compile_element(const HnswfClause *clause, Datum value)
 		hnswf_scalar_span(&column->scalar, value, clause->operand);
 
 	if (span.low != span.high)
-		return hnswf_test_constant(span.low < span.high);
-	return hnswf_test_term(column, hnswf_element_term(span.low));
+		return hnswf_filter_constant(span.low < span.high);
+	return hnswf_filter_term(column, hnswf_element_term(span.low));
 }
 
 static HnswfFilter *
@@ -72,17 +72,18 @@ compile_array(HnswfClause clause, Datum value)
 	value = PointerGetDatum(array);
 	clause.operand = getBaseType(ARR_ELEMTYPE(array));
 	if (!hnswf_scalar_accepts(&column->scalar, clause.operand))
-		return hnswf_test_constant(true);
+		return hnswf_filter_constant(true);
 
 	if (clause.op == HNSWF_OP_OVERLAPS)
-		return compile_each(clause, HNSWF_OP_HAS_ELEMENT, HNSWF_TEST_OR, value);
+		return compile_each(clause, HNSWF_OP_HAS_ELEMENT, HNSWF_FILTER_OR,
+							value);
 	hnswf_sign_array(&signature, &column->scalar, value, clause.operand);
 	if (clause.op == HNSWF_OP_CONTAINS)
-		return hnswf_test_superset(column, &signature);
+		return hnswf_filter_superset(column, &signature);
 	if (clause.op == HNSWF_OP_CONTAINED)
-		return hnswf_test_subset(column, &signature);
-	return hnswf_test_both(hnswf_test_superset(column, &signature),
-						   hnswf_test_subset(column, &signature));
+		return hnswf_filter_subset(column, &signature);
+	return hnswf_filter_both(hnswf_filter_superset(column, &signature),
+							 hnswf_filter_subset(column, &signature));
 }
 
 static HnswfFilter *
@@ -94,9 +95,9 @@ compile_json_text(const HnswfClause *clause, const text *string)
 	/* ->> also gives the text of objects and arrays, which have no term. */
 	if (clause->op == HNSWF_OP_TEXT_EQUAL && length > 0 &&
 		(data[0] == '{' || data[0] == '['))
-		return hnswf_test_term(clause->column, clause->path);
-	return hnswf_test_term(clause->column,
-						   hnswf_json_text_term(clause->path, data, length));
+		return hnswf_filter_term(clause->column, clause->path);
+	return hnswf_filter_term(clause->column,
+							 hnswf_json_text_term(clause->path, data, length));
 }
 
 static HnswfFilter *
@@ -111,23 +112,24 @@ compile_jsonb(const HnswfClause *clause, Datum value)
 		case HNSWF_OP_CONTAINS:
 			/* The keys on the way to a scalar add little but planes to read. */
 			hnswf_sign_jsonb(&signature, value, clause->path, false);
-			return hnswf_test_superset(column, &signature);
+			return hnswf_filter_superset(column, &signature);
 		case HNSWF_OP_CONTAINED:
 			hnswf_sign_jsonb(&signature, value, clause->path, true);
-			return hnswf_test_subset(column, &signature);
+			return hnswf_filter_subset(column, &signature);
 		case HNSWF_OP_EXISTS:
 		case HNSWF_OP_TEXT_EQUAL:
 			return compile_json_text(clause, DatumGetTextPP(value));
 		case HNSWF_OP_EXISTS_ANY:
-			return compile_each(*clause, HNSWF_OP_EXISTS, HNSWF_TEST_OR, value);
+			return compile_each(*clause, HNSWF_OP_EXISTS, HNSWF_FILTER_OR,
+								value);
 		case HNSWF_OP_EXISTS_ALL:
-			return compile_each(*clause, HNSWF_OP_EXISTS, HNSWF_TEST_AND,
+			return compile_each(*clause, HNSWF_OP_EXISTS, HNSWF_FILTER_AND,
 								value);
 		case HNSWF_OP_PATH_EXISTS:
 		case HNSWF_OP_MATCHES:
 			return hnswf_compile_jsonpath(clause, value);
 		default:
-			return hnswf_test_constant(true);
+			return hnswf_filter_constant(true);
 	}
 }
 
@@ -140,14 +142,14 @@ compile_query_item(const HnswfKeyColumn *column, TSQuery query,
 	const QueryOperator *node = &item->qoperator;
 
 	if (item->type == QI_VAL && !operand->prefix)
-		return hnswf_test_term(
+		return hnswf_filter_term(
 			column, hnswf_lexeme_term(GETOPERAND(query) + operand->distance,
 									  operand->length));
 	if (item->type != QI_OPR || node->oper == OP_NOT ||
 		depth == HNSWF_MAX_DEPTH)
-		return hnswf_test_constant(true);
-	return hnswf_test_combine(
-		node->oper == OP_OR ? HNSWF_TEST_OR : HNSWF_TEST_AND,
+		return hnswf_filter_constant(true);
+	return hnswf_filter_combine(
+		node->oper == OP_OR ? HNSWF_FILTER_OR : HNSWF_FILTER_AND,
 		list_make2(
 			compile_query_item(column, query, item + node->left, depth + 1),
 			compile_query_item(column, query, item + 1, depth + 1)));
@@ -157,7 +159,7 @@ static HnswfFilter *
 compile_tsquery(const HnswfKeyColumn *column, TSQuery query)
 {
 	if (query->size == 0)
-		return hnswf_test_constant(false);
+		return hnswf_filter_constant(false);
 	return compile_query_item(column, query, GETQUERY(query), 0);
 }
 

@@ -9,7 +9,7 @@
 #include "filter/tree.h"
 
 static HnswfFilter *
-make_test(HnswfTestKind kind)
+make_test(HnswfFilterKind kind)
 {
 	HnswfFilter *test = palloc0(sizeof(HnswfFilter));
 
@@ -19,7 +19,7 @@ make_test(HnswfTestKind kind)
 
 /* A test on one of the planes after the column's first. */
 static HnswfFilter *
-make_word_test(HnswfTestKind kind, const HnswfKeyColumn *column, int word,
+make_word_test(HnswfFilterKind kind, const HnswfKeyColumn *column, int word,
 			   uint64 bits)
 {
 	HnswfFilter *test = make_test(kind);
@@ -32,24 +32,24 @@ make_word_test(HnswfTestKind kind, const HnswfKeyColumn *column, int word,
 }
 
 HnswfFilter *
-hnswf_test_constant(bool value)
+hnswf_filter_constant(bool value)
 {
-	return hnswf_test_exact_if(
-		make_test(value ? HNSWF_TEST_AND : HNSWF_TEST_OR), !value);
+	return hnswf_filter_exact_if(
+		make_test(value ? HNSWF_FILTER_AND : HNSWF_FILTER_OR), !value);
 }
 
 HnswfFilter *
-hnswf_test_keys(const HnswfKeyColumn *column, HnswfKeySet keys)
+hnswf_filter_keys(const HnswfKeyColumn *column, HnswfKeySet keys)
 {
 	HnswfFilter *test;
 
 	if (keys.count == 0)
-		return hnswf_test_constant(false);
+		return hnswf_filter_constant(false);
 	if (keys.ranges[0].low == 0 &&
 		keys.ranges[0].high == hnswf_max_key(column->width))
-		return hnswf_test_constant(true);
+		return hnswf_filter_constant(true);
 
-	test = make_test(HNSWF_TEST_KEYS);
+	test = make_test(HNSWF_FILTER_KEYS);
 	test->column = column;
 	test->plane = column->plane;
 	test->width = column->width;
@@ -58,105 +58,107 @@ hnswf_test_keys(const HnswfKeyColumn *column, HnswfKeySet keys)
 }
 
 HnswfFilter *
-hnswf_test_null(const HnswfKeyColumn *column, bool isnull)
+hnswf_filter_null(const HnswfKeyColumn *column, bool isnull)
 {
 	HnswfKeyRange *range = palloc(sizeof(HnswfKeyRange));
 
 	range->low = isnull ? HNSWF_NULL_KEY : HNSWF_NULL_KEY + 1;
 	range->high = isnull ? HNSWF_NULL_KEY : hnswf_max_key(column->width);
-	return hnswf_test_keys(column, (HnswfKeySet){1, range});
+	return hnswf_filter_keys(column, (HnswfKeySet){1, range});
 }
 
 HnswfFilter *
-hnswf_test_term(const HnswfKeyColumn *column, HnswfTerm term)
+hnswf_filter_term(const HnswfKeyColumn *column, HnswfTerm term)
 {
 	if (term == HNSWF_ROOT_TERM)
-		return hnswf_test_null(column, false);
-	return make_word_test(HNSWF_TEST_BITS_SET, column,
+		return hnswf_filter_null(column, false);
+	return make_word_test(HNSWF_FILTER_BITS_SET, column,
 						  hnswf_term_word(term, column->words),
 						  hnswf_term_bits(term));
 }
 
 /* NULL has an empty signature, so any bit rules it out. */
 HnswfFilter *
-hnswf_test_superset(const HnswfKeyColumn *column,
-					const HnswfSignature *signature)
+hnswf_filter_superset(const HnswfKeyColumn *column,
+					  const HnswfSignature *signature)
 {
 	List *tests = NIL;
 
 	for (int i = 0; i < column->words; i++)
 		if (signature->words[i] != 0)
-			tests = lappend(tests, make_word_test(HNSWF_TEST_BITS_SET, column,
+			tests = lappend(tests, make_word_test(HNSWF_FILTER_BITS_SET, column,
 												  i, signature->words[i]));
 	if (tests == NIL)
-		return hnswf_test_null(column, false);
-	return hnswf_test_combine(HNSWF_TEST_AND, tests);
+		return hnswf_filter_null(column, false);
+	return hnswf_filter_combine(HNSWF_FILTER_AND, tests);
 }
 
 HnswfFilter *
-hnswf_test_subset(const HnswfKeyColumn *column, const HnswfSignature *signature)
+hnswf_filter_subset(const HnswfKeyColumn *column,
+					const HnswfSignature *signature)
 {
-	List *tests = list_make1(hnswf_test_null(column, false));
+	List *tests = list_make1(hnswf_filter_null(column, false));
 
 	for (int i = 0; i < column->words; i++)
-		tests = lappend(tests, make_word_test(HNSWF_TEST_BITS_CLEAR, column, i,
-											  ~signature->words[i]));
-	return hnswf_test_combine(HNSWF_TEST_AND, tests);
+		tests = lappend(tests, make_word_test(HNSWF_FILTER_BITS_CLEAR, column,
+											  i, ~signature->words[i]));
+	return hnswf_filter_combine(HNSWF_FILTER_AND, tests);
 }
 
 HnswfFilter *
-hnswf_test_restricted(HnswfFilter *child)
+hnswf_filter_restricted(HnswfFilter *child)
 {
 	HnswfFilter *test;
 
-	if (hnswf_test_is_constant(child, true) ||
-		hnswf_test_is_constant(child, false))
+	if (hnswf_filter_is_constant(child, true) ||
+		hnswf_filter_is_constant(child, false))
 		return child;
-	test = make_test(HNSWF_TEST_RESTRICTED);
+	test = make_test(HNSWF_FILTER_RESTRICTED);
 	test->children = list_make1(child);
 	return test;
 }
 
 HnswfFilter *
-hnswf_test_spelling(const HnswfKeyColumn *column, HnswfSpellingSet *spellings)
+hnswf_filter_inline_in(const HnswfKeyColumn *column, HnswfInlineSet *values)
 {
-	HnswfFilter *test = make_word_test(HNSWF_TEST_SPELLING, column, 0, 0);
+	HnswfFilter *test = make_word_test(HNSWF_FILTER_INLINE_IN, column, 0, 0);
 
-	test->spellings = spellings;
+	test->inlined = values;
 	return test;
 }
 
 HnswfFilter *
-hnswf_test_other_spelling(const HnswfKeyColumn *column,
-						  HnswfSpellingSet *spellings, HnswfKeySet other_hashes)
+hnswf_filter_inline_not_in(const HnswfKeyColumn *column, HnswfInlineSet *values,
+						   HnswfKeySet other_hashes)
 {
-	HnswfFilter *test = make_word_test(HNSWF_TEST_OTHER_SPELLING, column, 0, 0);
+	HnswfFilter *test =
+		make_word_test(HNSWF_FILTER_INLINE_NOT_IN, column, 0, 0);
 
-	test->spellings = spellings;
-	test->children = list_make1(hnswf_test_keys(column, other_hashes));
+	test->inlined = values;
+	test->children = list_make1(hnswf_filter_keys(column, other_hashes));
 	return test;
 }
 
 /* One test that does the work of two on the same plane, or NULL. */
 static HnswfFilter *
-merge_tests(HnswfTestKind kind, HnswfFilter *a, HnswfFilter *b)
+merge_tests(HnswfFilterKind kind, HnswfFilter *a, HnswfFilter *b)
 {
 	HnswfKeySet keys;
 
 	if (a->kind != b->kind || a->plane != b->plane)
 		return NULL;
-	if (a->kind == HNSWF_TEST_BITS_SET && kind == HNSWF_TEST_AND)
+	if (a->kind == HNSWF_FILTER_BITS_SET && kind == HNSWF_FILTER_AND)
 	{
 		a->bits |= b->bits;
 		return a;
 	}
-	if (a->kind != HNSWF_TEST_KEYS)
+	if (a->kind != HNSWF_FILTER_KEYS)
 		return NULL;
 
-	keys = kind == HNSWF_TEST_AND ? hnswf_set_intersection(a->keys, b->keys)
-								  : hnswf_set_union(a->keys, b->keys);
+	keys = kind == HNSWF_FILTER_AND ? hnswf_set_intersection(a->keys, b->keys)
+									: hnswf_set_union(a->keys, b->keys);
 	pfree(a->keys.ranges);
-	return hnswf_test_keys(a->column, keys);
+	return hnswf_filter_keys(a->column, keys);
 }
 
 /* Returns false if the child decides the parent's result. */
@@ -173,7 +175,7 @@ add_child(HnswfFilter *parent, HnswfFilter *child)
 				return false;
 		return true;
 	}
-	if (hnswf_test_is_constant(child, parent->kind == HNSWF_TEST_OR))
+	if (hnswf_filter_is_constant(child, parent->kind == HNSWF_FILTER_OR))
 		return false;
 
 	foreach(cell, parent->children)
@@ -196,35 +198,35 @@ add_child(HnswfFilter *parent, HnswfFilter *child)
 		return true;
 	parent->children = list_delete_last(parent->children);
 	parent->exact = false;
-	return parent->kind == HNSWF_TEST_AND;
+	return parent->kind == HNSWF_FILTER_AND;
 }
 
 HnswfFilter *
-hnswf_test_combine(HnswfTestKind kind, List *tests)
+hnswf_filter_combine(HnswfFilterKind kind, List *tests)
 {
 	HnswfFilter *parent;
 	ListCell *cell;
 
 	if (list_length(tests) == 1)
 		return linitial(tests);
-	parent = hnswf_test_exact_if(make_test(kind), true);
+	parent = hnswf_filter_exact_if(make_test(kind), true);
 	foreach(cell, tests)
 	{
 		parent->exact &= ((HnswfFilter *) lfirst(cell))->exact;
 		if (!add_child(parent, lfirst(cell)))
-			return hnswf_test_exact_if(
-				hnswf_test_constant(kind == HNSWF_TEST_OR),
-				kind == HNSWF_TEST_AND || parent->exact);
+			return hnswf_filter_exact_if(
+				hnswf_filter_constant(kind == HNSWF_FILTER_OR),
+				kind == HNSWF_FILTER_AND || parent->exact);
 	}
 	if (list_length(parent->children) == 1)
-		return hnswf_test_exact_if(linitial(parent->children), parent->exact);
+		return hnswf_filter_exact_if(linitial(parent->children), parent->exact);
 	return parent;
 }
 
 bool
 hnswf_filter_rejects_all(const HnswfFilter *filter)
 {
-	return filter != NULL && hnswf_test_is_constant(filter, false);
+	return filter != NULL && hnswf_filter_is_constant(filter, false);
 }
 
 static int
@@ -234,7 +236,7 @@ add_planes(const HnswfFilter *test, int *planes, int count, int max)
 
 	foreach(cell, test->children)
 		count = add_planes(lfirst(cell), planes, count, max);
-	if (test->column == NULL || count == max)
+	if (test->width == 0 || count == max)
 		return count;
 	for (int i = 0; i < count; i++)
 		if (planes[i] == test->plane)
@@ -274,13 +276,13 @@ hnswf_filter_digest(const HnswfFilter *filter, int plane)
 
 	if (filter == NULL)
 		return digest;
-	if (filter->kind == HNSWF_TEST_KEYS && filter->plane == plane)
+	if (filter->keys.count > 0 && filter->plane == plane)
 		return digest_of(filter->keys);
 
-	if (filter->kind == HNSWF_TEST_AND)
+	if (filter->kind == HNSWF_FILTER_AND)
 		foreach(cell, filter->children)
 			digest &= hnswf_filter_digest(lfirst(cell), plane);
-	else if (filter->kind == HNSWF_TEST_OR)
+	else if (filter->kind == HNSWF_FILTER_OR)
 	{
 		digest = 0;
 		foreach(cell, filter->children)
@@ -297,13 +299,13 @@ hnswf_filter_fixes_plane(const HnswfFilter *filter, int plane, uint64 *key,
 
 	if (filter == NULL)
 		return false;
-	if (filter->kind == HNSWF_TEST_AND)
+	if (filter->kind == HNSWF_FILTER_AND)
 	{
 		foreach(cell, filter->children)
 			if (hnswf_filter_fixes_plane(lfirst(cell), plane, key, selectivity))
 				return true;
 	}
-	if (filter->kind != HNSWF_TEST_KEYS || filter->plane != plane)
+	if (filter->kind != HNSWF_FILTER_KEYS || filter->plane != plane)
 		return false;
 	*key = filter->keys.ranges[0].low;
 	*selectivity = filter->selectivity;

@@ -12,10 +12,10 @@
 
 #include "filter/column.h"
 #include "filter/filter.h"
-#include "filter/probe.h"
+#include "filter/inlineset.h"
+#include "filter/keycheck.h"
 #include "filter/ranges.h"
 #include "filter/signature.h"
-#include "filter/spellings.h"
 
 /* Deeper expressions are left to the heap, which bounds our recursion. */
 #define HNSWF_MAX_DEPTH 64
@@ -23,38 +23,38 @@
 /* So are wider ones, which would cost more than the heap rows they save. */
 #define HNSWF_MAX_ALTERNATIVES 2048
 
-typedef enum HnswfTestKind
+typedef enum HnswfFilterKind
 {
-	HNSWF_TEST_AND, /* with no children, true */
-	HNSWF_TEST_OR,	/* with no children, false */
-	HNSWF_TEST_KEYS,
-	HNSWF_TEST_BITS_SET,
-	HNSWF_TEST_BITS_CLEAR,
-	HNSWF_TEST_SPELLING,
-	HNSWF_TEST_OTHER_SPELLING,
-	HNSWF_TEST_RESTRICTED /* its one child, tested last; see filter.h */
-} HnswfTestKind;
+	HNSWF_FILTER_AND, /* with no children, true */
+	HNSWF_FILTER_OR,  /* with no children, false */
+	HNSWF_FILTER_KEYS,
+	HNSWF_FILTER_BITS_SET,
+	HNSWF_FILTER_BITS_CLEAR,
+	HNSWF_FILTER_INLINE_IN,
+	HNSWF_FILTER_INLINE_NOT_IN,
+	HNSWF_FILTER_RESTRICTED /* its one child, tested last; see filter.h */
+} HnswfFilterKind;
 
 struct HnswfFilter
 {
-	HnswfTestKind kind;
+	HnswfFilterKind kind;
 	bool exact; /* known to pass only rows that meet its condition */
 	int plane;
-	int width;
+	int width;		  /* of the plane; 0 if this is no test on one */
 	uint64 bits;	  /* BITS_SET and BITS_CLEAR */
 	HnswfKeySet keys; /* KEYS */
 
-	/* Any of the probes may pass a key; or, for many ranges, the lookup. */
-	int nprobes;
-	HnswfKeyProbe *probes;
+	/* Any of the checks may pass a key; or, for many ranges, the lookup. */
+	int nchecks;
+	HnswfKeyCheck *checks;
 	HnswfKeyKernel kernel;
 	HnswfKeyLookup *lookup;
 
 	/*
-	 * SPELLING passes these.  OTHER_SPELLING passes all but these, and its one
+	 * INLINE_IN passes these.  INLINE_NOT_IN passes all but these, and its one
 	 * child passes the rows whose hash alone shows them to be none of these.
 	 */
-	HnswfSpellingSet *spellings;
+	HnswfInlineSet *inlined;
 
 	List *children;
 	const HnswfKeyColumn *column;
@@ -62,45 +62,46 @@ struct HnswfFilter
 };
 
 /* The constructors simplify, and may reuse or change their arguments. */
-extern HnswfFilter *hnswf_test_constant(bool value);
-extern HnswfFilter *hnswf_test_combine(HnswfTestKind kind, List *tests);
-extern HnswfFilter *hnswf_test_keys(const HnswfKeyColumn *column,
-									HnswfKeySet keys);
-extern HnswfFilter *hnswf_test_null(const HnswfKeyColumn *column, bool isnull);
-extern HnswfFilter *hnswf_test_term(const HnswfKeyColumn *column,
-									HnswfTerm term);
-extern HnswfFilter *hnswf_test_superset(const HnswfKeyColumn *column,
+extern HnswfFilter *hnswf_filter_constant(bool value);
+extern HnswfFilter *hnswf_filter_combine(HnswfFilterKind kind, List *tests);
+extern HnswfFilter *hnswf_filter_keys(const HnswfKeyColumn *column,
+									  HnswfKeySet keys);
+extern HnswfFilter *hnswf_filter_null(const HnswfKeyColumn *column,
+									  bool isnull);
+extern HnswfFilter *hnswf_filter_term(const HnswfKeyColumn *column,
+									  HnswfTerm term);
+extern HnswfFilter *hnswf_filter_superset(const HnswfKeyColumn *column,
+										  const HnswfSignature *signature);
+extern HnswfFilter *hnswf_filter_subset(const HnswfKeyColumn *column,
 										const HnswfSignature *signature);
-extern HnswfFilter *hnswf_test_subset(const HnswfKeyColumn *column,
-									  const HnswfSignature *signature);
-extern HnswfFilter *hnswf_test_restricted(HnswfFilter *child);
-extern HnswfFilter *hnswf_test_spelling(const HnswfKeyColumn *column,
-										HnswfSpellingSet *spellings);
-extern HnswfFilter *hnswf_test_other_spelling(const HnswfKeyColumn *column,
-											  HnswfSpellingSet *spellings,
-											  HnswfKeySet other_hashes);
+extern HnswfFilter *hnswf_filter_restricted(HnswfFilter *child);
+extern HnswfFilter *hnswf_filter_inline_in(const HnswfKeyColumn *column,
+										   HnswfInlineSet *values);
+extern HnswfFilter *hnswf_filter_inline_not_in(const HnswfKeyColumn *column,
+											   HnswfInlineSet *values,
+											   HnswfKeySet other_hashes);
 
 static inline HnswfFilter *
-hnswf_test_exact_if(HnswfFilter *test, bool exact)
+hnswf_filter_exact_if(HnswfFilter *test, bool exact)
 {
 	test->exact = exact;
 	return test;
 }
 
 static inline HnswfFilter *
-hnswf_test_both(HnswfFilter *a, HnswfFilter *b)
+hnswf_filter_both(HnswfFilter *a, HnswfFilter *b)
 {
-	return hnswf_test_combine(HNSWF_TEST_AND, list_make2(a, b));
+	return hnswf_filter_combine(HNSWF_FILTER_AND, list_make2(a, b));
 }
 
 static inline bool
-hnswf_test_is_constant(const HnswfFilter *test, bool value)
+hnswf_filter_is_constant(const HnswfFilter *test, bool value)
 {
-	return test->kind == (value ? HNSWF_TEST_AND : HNSWF_TEST_OR) &&
+	return test->kind == (value ? HNSWF_FILTER_AND : HNSWF_FILTER_OR) &&
 		   test->children == NIL;
 }
 
 /* Readies a finished tree for hnswf_filter_match. */
-extern void hnswf_test_prepare(HnswfFilter *test);
+extern void hnswf_filter_prepare(HnswfFilter *test);
 
 #endif

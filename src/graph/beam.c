@@ -47,7 +47,7 @@ hnswf_beam_start(HnswfBeam *beam, const HnswfQuery *query, int layer,
 	beam->reached = 0;
 	hnswf_pool_clear(&beam->found);
 	hnswf_pool_clear(&beam->distinct);
-	hnswf_nodeset_reset(&beam->visited, beam->store->meta.ncells);
+	hnswf_nodeset_reset(&beam->visited, hnswf_cell_count(beam->store));
 	beam->scored.n = beam->frontier.n = beam->deferred.n = 0;
 	memset(beam->ties, 0, sizeof(beam->ties));
 }
@@ -71,12 +71,13 @@ promote_nearest(HnswfBeam *beam, uint32 position)
 		nearest = Min(item, nearest);
 	}
 	items[0] = nearest;
-	return (uint64) hnswf_scored_rank(nearest) << 32 | position;
+	return (uint64) hnswf_scored_order(nearest) << 32 | position;
 }
 
 HnswfScored
 hnswf_beam_next(const HnswfBeam *beam)
 {
+	Assert(beam->frontier.n > 0);
 	return beam->scored.items[(uint32) beam->frontier.items[0]];
 }
 
@@ -93,7 +94,7 @@ frontier_advance(HnswfBeam *beam)
 
 /* Scores the prefetched batch and adds it to the frontier. */
 static void
-absorb_batch(HnswfBeam *beam)
+score_batch(HnswfBeam *beam)
 {
 	HnswfBatch *batch = &beam->batch;
 	HnswfQueue *scored = &beam->scored;
@@ -136,7 +137,7 @@ void
 hnswf_beam_seed(HnswfBeam *beam, const HnswfNode *seeds, int n)
 {
 	fill_batch(beam, seeds, n);
-	absorb_batch(beam);
+	score_batch(beam);
 }
 
 static void
@@ -151,11 +152,14 @@ gather(HnswfBeam *beam, HnswfNode node)
 		hnswf_batch_prefetch(beam->store, &beam->batch);
 		return;
 	}
-	hnswf_peek_links(beam->store, node, beam->layer, &links);
+	hnswf_unlocked_links(beam->store, node, beam->layer, &links);
 	fill_batch(beam, links.nodes, links.n);
 }
 
-/* Unless the batch in flight holds a nearer node, this one is next. */
+/*
+ * Prefetches for the frontier's nearest node, which is next unless the batch
+ * that is being fetched has a nearer one.
+ */
 static void
 prefetch_next(HnswfBeam *beam)
 {
@@ -169,11 +173,14 @@ prefetch_next(HnswfBeam *beam)
 		beam->policy.expect(beam->policy.arg, next);
 }
 
-/* Copies link to each other in a ring, which matters only among the results. */
+/*
+ * A copy's neighbors are those of the first copy, and the next copy.  So they
+ * are worth scoring only while the copies are among the results.
+ */
 static bool
-copy_leads_on(const HnswfBeam *beam, HnswfScored copy)
+copy_is_result(const HnswfBeam *beam, HnswfScored copy)
 {
-	return hnswf_scored_rank(copy) < hnswf_scored_rank(beam->found.bound);
+	return hnswf_scored_order(copy) < hnswf_scored_order(beam->found.bound);
 }
 
 /* Visits the nearest node of the frontier. */
@@ -182,12 +189,12 @@ step(HnswfBeam *beam)
 {
 	HnswfScored nearest = hnswf_beam_next(beam);
 	HnswfNode node = hnswf_scored_node(nearest);
-	uint32 rank = hnswf_scored_rank(nearest);
+	uint32 rank = hnswf_scored_order(nearest);
 	uint32 *tie = &beam->ties[(rank * 0x9E3779B1) >> 24];
 	bool is_copy = *tie == rank;
 
 	/* The bookkeeping goes between the prefetch and the scoring. */
-	if (!is_copy || copy_leads_on(beam, nearest))
+	if (!is_copy || copy_is_result(beam, nearest))
 		gather(beam, node);
 	else
 	{
@@ -206,7 +213,7 @@ step(HnswfBeam *beam)
 			hnswf_pool_add(&beam->distinct, nearest);
 		*tie = rank;
 	}
-	absorb_batch(beam);
+	score_batch(beam);
 }
 
 static void
@@ -216,10 +223,10 @@ resume_deferred(HnswfBeam *beam)
 
 	for (int i = deferred->n - 1; i >= 0; i--)
 	{
-		if (!copy_leads_on(beam, deferred->items[i]))
+		if (!copy_is_result(beam, deferred->items[i]))
 			continue;
 		gather(beam, hnswf_scored_node(deferred->items[i]));
-		absorb_batch(beam);
+		score_batch(beam);
 		deferred->items[i] = deferred->items[--deferred->n];
 	}
 }
@@ -239,7 +246,7 @@ effort_is_spent(const HnswfBeam *beam, HnswfScored next, double effort)
 
 	if (next < beam->found.bound)
 		return false;
-	if (beam->store->meta.metric == HNSWF_INNER_PRODUCT)
+	if (hnswf_meta(beam->store)->metric == HNSWF_INNER_PRODUCT)
 		return beam->distinct.all.n >= effort;
 
 	rise = (hnswf_scored_estimate(next) - last) /
@@ -270,20 +277,20 @@ hnswf_beam_run(HnswfBeam *beam, const HnswfGoal *goal, int64 steps)
 	while (beam->frontier.n > 0)
 	{
 		if (goal_is_reached(beam, goal))
-			return HNSWF_BEAM_SETTLED;
+			return HNSWF_BEAM_DONE;
 		if (steps-- <= 0)
 			return HNSWF_BEAM_PAUSED;
 		CHECK_FOR_INTERRUPTS();
 		step(beam);
 	}
-	return HNSWF_BEAM_STRANDED;
+	return HNSWF_BEAM_EXHAUSTED;
 }
 
 HnswfNode
 hnswf_beam_descend(HnswfBeam *beam, const HnswfQuery *query, int layer)
 {
 	static const HnswfGoal goal = {.wanted = 1, .width = DESCENT_WIDTH};
-	HnswfNode node = beam->store->meta.entry;
+	HnswfNode node = hnswf_meta(beam->store)->entry;
 
 	if (!hnswf_node_exists(beam->store, node) || hnswf_node_level(node) < layer)
 		return HNSWF_NO_NODE;

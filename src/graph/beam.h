@@ -7,7 +7,7 @@
  * it can be resumed with a wider beam.  That width may adapt to the query.  It
  * asks whether a node is wanted only on reaching it, not on scoring it, which
  * ends at the same place with a tenth of the tests.  And copies of one vector
- * take up one place in the beam, so that they cannot crowd out the way to
+ * take up one place in the beam, so that they cannot overfull out the way to
  * anything else.
  */
 #ifndef HNSWF_BEAM_H
@@ -51,7 +51,7 @@ struct HnswfBeam
 	HnswfNodeSet visited;
 	HnswfQueue scored;	 /* batches, each ending with HNSWF_FARTHEST */
 	HnswfQueue frontier; /* a heap: where each batch has its nearest node */
-	HnswfQueue deferred; /* copies whose neighbors were not worth a look */
+	HnswfQueue deferred; /* copies whose neighbors were not scored */
 	uint32 ties[HNSWF_TIE_SLOTS]; /* recently admitted estimates */
 	HnswfBatch batch;
 };
@@ -70,9 +70,9 @@ typedef struct HnswfGoal
 
 typedef enum HnswfBeamState
 {
-	HNSWF_BEAM_SETTLED, /* nothing near enough is left to explore */
-	HNSWF_BEAM_PAUSED,	/* out of steps */
-	HNSWF_BEAM_STRANDED /* nothing at all is left, and that came first */
+	HNSWF_BEAM_DONE,	 /* nothing near enough is left to explore */
+	HNSWF_BEAM_PAUSED,	 /* out of steps */
+	HNSWF_BEAM_EXHAUSTED /* it ran out of nodes before it reached its goal */
 } HnswfBeamState;
 
 extern HnswfBeam *hnswf_beam_create(HnswfStore *store);
@@ -85,7 +85,7 @@ extern void hnswf_beam_seed(HnswfBeam *beam, const HnswfNode *seeds, int n);
 extern HnswfBeamState hnswf_beam_run(HnswfBeam *beam, const HnswfGoal *goal,
 									 int64 steps);
 
-/* The nearest node not yet reached.  The beam must not be stranded. */
+/* The nearest node not yet reached.  The beam must not be exhausted. */
 extern HnswfScored hnswf_beam_next(const HnswfBeam *beam);
 
 /*

@@ -10,16 +10,21 @@
 #include "miscadmin.h"
 
 #include "graph/link.h"
-#include "store/roster.h"
+#include "store/handle.h"
+#include "store/meta.h"
+#include "store/slots.h"
 
 /* Wide enough to find an existing copy of the vector, most of the time. */
-#define SCOUT_WIDTH 8
+#define COPY_SEARCH_WIDTH 8
 
 /* Bounds a search among nodes that are nearly all dead. */
 #define MAX_STEPS_PER_RESULT 64
 
 /* Bounds the retries when others keep changing a list. */
 #define MAX_ATTEMPTS 16
+
+/* Bounds the searches when neighbors or entry points keep changing. */
+#define MAX_SEARCHES 8
 
 HnswfLinker *
 hnswf_linker_create(HnswfStore *store)
@@ -28,12 +33,13 @@ hnswf_linker_create(HnswfStore *store)
 
 	linker->store = store;
 	linker->width =
-		Max(hnswf_options(store->index)->ef_construction, store->meta.m);
+		Max(hnswf_options(hnswf_store_index(store))->ef_construction,
+			hnswf_meta(store)->m);
 	linker->beam = hnswf_beam_create(store);
 	linker->selector = hnswf_selector_create(store);
-	linker->code = palloc(store->layout->code_size);
-	linker->query = hnswf_query_create(store->codec);
-	hnswf_queue_init(&linker->crowd, HNSWF_MAX_DEGREE + 1);
+	linker->code = palloc(hnswf_code_bytes(store));
+	linker->query = hnswf_query_create(hnswf_store_codec(store));
+	hnswf_queue_init(&linker->overfull, HNSWF_MAX_DEGREE + 1);
 	hnswf_queue_init(&linker->neighbors, linker->width);
 	return linker;
 }
@@ -41,7 +47,7 @@ hnswf_linker_create(HnswfStore *store)
 void
 hnswf_linker_take_code(HnswfLinker *linker, const HnswfCode *code)
 {
-	memcpy(linker->code, code, linker->store->layout->code_size);
+	memcpy(linker->code, code, hnswf_code_bytes(linker->store));
 	hnswf_query_set_code(linker->query, linker->code);
 	linker->node = HNSWF_NO_NODE;
 }
@@ -49,16 +55,16 @@ hnswf_linker_take_code(HnswfLinker *linker, const HnswfCode *code)
 void
 hnswf_linker_take_node(HnswfLinker *linker, HnswfNode node)
 {
-	hnswf_linker_take_code(linker, hnswf_peek_code(linker->store, node));
+	hnswf_linker_take_code(linker, hnswf_unlocked_code(linker->store, node));
 	linker->node = node;
 }
 
 /*
  * Stale links can lead to the node itself, to free slots, and to other keys.  A
- * bad peek can lead to a node that has no list in this layer.
+ * bad unlocked read can lead to a node that has no list in this layer.
  */
 static bool
-makes_a_neighbor(void *arg, HnswfNode node)
+may_be_neighbor(void *arg, HnswfNode node)
 {
 	HnswfLinker *linker = arg;
 	HnswfStore *store = linker->store;
@@ -66,11 +72,12 @@ makes_a_neighbor(void *arg, HnswfNode node)
 
 	if (node == linker->node || !hnswf_is_in_layer(node, linker->layer))
 		return false;
-	if (store->building)
+	if (linker->all_live)
 		return true;
 	return hnswf_node_seems_live(store, node) &&
 		   (column < 0 ||
-			hnswf_node_key(store, node, store->meta.linked_planes[column]) ==
+			hnswf_node_key(store, node,
+						   hnswf_meta(store)->linked_planes[column]) ==
 				linker->key);
 }
 
@@ -84,7 +91,7 @@ search_to_width(HnswfLinker *linker, int width)
 	hnswf_pool_sorted(&linker->beam->distinct, neighbors);
 
 	/* Under inner product, a copy need not be the nearest. */
-	for (int i = 0; i < Min(neighbors->n, SCOUT_WIDTH); i++)
+	for (int i = 0; i < Min(neighbors->n, COPY_SEARCH_WIDTH); i++)
 	{
 		HnswfNode node = hnswf_scored_node(neighbors->items[i]);
 
@@ -96,14 +103,15 @@ search_to_width(HnswfLinker *linker, int width)
 static void
 search_from(HnswfLinker *linker, int layer, const HnswfNode *seeds, int nseeds)
 {
-	HnswfPolicy policy = {.admits = makes_a_neighbor, .arg = linker};
+	HnswfPolicy policy = {.admits = may_be_neighbor, .arg = linker};
 
 	linker->layer = layer;
+	linker->entry = hnswf_meta(linker->store)->entry;
 	linker->copy = HNSWF_NO_NODE;
 	hnswf_beam_start(linker->beam, linker->query, layer, &policy);
 	hnswf_beam_seed(linker->beam, seeds, nseeds);
 
-	search_to_width(linker, Min(SCOUT_WIDTH, linker->width));
+	search_to_width(linker, Min(COPY_SEARCH_WIDTH, linker->width));
 	if (linker->copy == HNSWF_NO_NODE)
 		search_to_width(linker, linker->width);
 }
@@ -113,7 +121,6 @@ hnswf_find_neighbors(HnswfLinker *linker, int layer)
 {
 	HnswfNode seed = hnswf_beam_descend(linker->beam, linker->query, layer);
 
-	linker->entry = linker->store->meta.entry;
 	search_from(linker, layer, &seed, seed != HNSWF_NO_NODE);
 }
 
@@ -121,14 +128,6 @@ void
 hnswf_find_neighbors_near(HnswfLinker *linker, HnswfNode seed)
 {
 	search_from(linker, 0, &seed, 1);
-}
-
-void
-hnswf_find_linked_neighbors(HnswfLinker *linker, int column, uint64 key,
-							const HnswfLinks *seeds)
-{
-	linker->key = key;
-	search_from(linker, HNSWF_LINKED_LAYER(column), seeds->nodes, seeds->n);
 }
 
 /* Chooses anew among a full list and the node.  Fails if the list changed. */
@@ -145,15 +144,15 @@ prune_and_link(HnswfLinker *linker, HnswfNode owner)
 	if (hnswf_links_contain(&before, linker->node))
 		return true;
 
-	linker->crowd.n = 0;
+	linker->overfull.n = 0;
 	hnswf_selector_score(linker->selector, before.nodes, before.n,
-						 &linker->crowd);
-	hnswf_selector_score(linker->selector, &linker->node, 1, &linker->crowd);
-	hnswf_queue_sort(&linker->crowd);
+						 &linker->overfull);
+	hnswf_selector_score(linker->selector, &linker->node, 1, &linker->overfull);
+	hnswf_queue_sort(&linker->overfull);
 
-	/* Leaving some room spares the next few links this work. */
+	/* Leave some room, so that the next few links need no pruning. */
 	after.n = 0;
-	hnswf_select(linker->selector, code, &linker->crowd, degree - degree / 8,
+	hnswf_select(linker->selector, code, &linker->overfull, degree - degree / 8,
 				 &after);
 
 	hnswf_test_point("insert-backlink");
@@ -187,10 +186,10 @@ ring_position(HnswfLinker *linker, const HnswfLinks *links, bool *in_ring)
 
 /*
  * Copies of one vector form a ring, which keeps any number of them reachable
- * at the price of one link each.  A new copy takes over the neighbors of the
- * one it found, and needs no other link back: that makes an UPDATE which leaves
- * the vector alone cheap.  When VACUUM removes the old version, the new one
- * inherits the links to it.
+ * with one link each.  A new copy takes over the neighbors of the one it found,
+ * and needs no other link back: that makes an UPDATE which leaves the vector
+ * alone cheap.  When VACUUM removes the old version, the new one inherits the
+ * links to it.
  */
 static bool
 join_ring(HnswfLinker *linker)
@@ -218,16 +217,21 @@ join_ring(HnswfLinker *linker)
 }
 
 static bool
-any_is_live(HnswfStore *store, const HnswfNode *nodes, int n)
+any_is_live(HnswfLinker *linker, const HnswfNode *nodes, int n)
 {
 	for (int i = 0; i < n; i++)
-		if (store->building || hnswf_node_is_live(store, nodes[i]))
+		if (linker->all_live || hnswf_node_is_live(linker->store, nodes[i]))
 			return true;
 	return false;
 }
 
-bool
-hnswf_connect(HnswfLinker *linker)
+/*
+ * Links the node with what the last search found, in both directions.  Returns
+ * false if none of its neighbors is live by then, so that VACUUM may have
+ * missed the links to it.
+ */
+static bool
+connect_layer(HnswfLinker *linker)
 {
 	HnswfStore *store = linker->store;
 	HnswfLinks links;
@@ -238,7 +242,7 @@ hnswf_connect(HnswfLinker *linker)
 	if (linker->copy != HNSWF_NO_NODE && linker->copy != linker->node)
 		for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
 			if (join_ring(linker))
-				return any_is_live(store, &linker->copy, 1);
+				return any_is_live(linker, &linker->copy, 1);
 
 	links.n = 0;
 	hnswf_select(linker->selector, linker->code, &linker->neighbors,
@@ -248,7 +252,7 @@ hnswf_connect(HnswfLinker *linker)
 	hnswf_replace_links(store, linker->node, linker->layer, NULL, &links);
 	for (int i = 0; i < links.n; i++)
 		link_back(linker, links.nodes[i]);
-	return any_is_live(store, links.nodes, links.n);
+	return any_is_live(linker, links.nodes, links.n);
 }
 
 /*
@@ -269,13 +273,60 @@ reuse_neighbors(HnswfLinker *linker, int layer)
 	return linker->copy == HNSWF_NO_NODE && n > linker->width / 2;
 }
 
-void
-hnswf_link_upper_layers(HnswfLinker *linker)
+static void
+connect_upper_layers(HnswfLinker *linker)
 {
 	for (int layer = 1; layer <= hnswf_node_level(linker->node); layer++)
 	{
 		if (!reuse_neighbors(linker, layer))
 			hnswf_find_neighbors(linker, layer);
-		hnswf_connect(linker);
+		connect_layer(linker);
 	}
+}
+
+/*
+ * The node becomes the entry point if it tops the graph that it joined, or if
+ * there was none to join.  Returns false if the search has to be repeated.
+ */
+static bool
+update_entry(HnswfLinker *linker, HnswfNode entry, bool joined)
+{
+	HnswfStore *store = linker->store;
+
+	if (joined && hnswf_node_level(linker->node) <= hnswf_node_level(entry))
+		return true;
+	if (!joined && entry != linker->node && hnswf_node_is_live(store, entry))
+		return false;
+
+	hnswf_test_point("insert-entry");
+	return hnswf_swap_entry(store, entry, linker->node);
+}
+
+void
+hnswf_link_node(HnswfLinker *linker)
+{
+	Assert(linker->node != HNSWF_NO_NODE && linker->layer == 0);
+	for (int attempt = 1;; attempt++)
+	{
+		HnswfNode entry = linker->entry;
+		bool found = linker->neighbors.n > 0;
+		bool joined = connect_layer(linker);
+
+		connect_upper_layers(linker);
+		if ((joined == found && update_entry(linker, entry, joined)) ||
+			attempt == MAX_SEARCHES)
+			break;
+
+		hnswf_store_refresh(linker->store);
+		hnswf_find_neighbors(linker, 0);
+	}
+}
+
+void
+hnswf_link_in_subgraph(HnswfLinker *linker, int column, uint64 key,
+					   const HnswfLinks *seeds)
+{
+	linker->key = key;
+	search_from(linker, HNSWF_LINKED_LAYER(column), seeds->nodes, seeds->n);
+	connect_layer(linker);
 }

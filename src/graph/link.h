@@ -11,10 +11,11 @@
 typedef struct HnswfLinker
 {
 	HnswfStore *store;
-	int width; /* ef_construction */
+	int width;	   /* ef_construction */
+	bool all_live; /* in a build, no link is stale and no node dies */
 	HnswfBeam *beam;
 	HnswfSelector *selector;
-	HnswfQueue crowd; /* an overfull list */
+	HnswfQueue overfull; /* an overfull list */
 
 	/* The row being linked.  Its node may be set once it has a slot. */
 	HnswfCode *code;
@@ -36,23 +37,18 @@ extern HnswfLinker *hnswf_linker_create(HnswfStore *store);
 extern void hnswf_linker_take_node(HnswfLinker *linker, HnswfNode node);
 extern void hnswf_linker_take_code(HnswfLinker *linker, const HnswfCode *code);
 
-/*
- * These search an HNSW layer, layer 0 from a node known to be near, and from
- * seeds the subgraph of a linked column.
- */
+/* These search a layer from the entry point, and layer 0 from a near node. */
 extern void hnswf_find_neighbors(HnswfLinker *linker, int layer);
 extern void hnswf_find_neighbors_near(HnswfLinker *linker, HnswfNode seed);
-extern void hnswf_find_linked_neighbors(HnswfLinker *linker, int column,
-										uint64 key, const HnswfLinks *seeds);
 
 /*
- * Links the node with what the last search found, in both directions.  Returns
- * false if none of its neighbors is live by then, so that VACUUM may have
- * missed the links to it.
+ * After a search of layer 0, links the stored node in all its layers, and makes
+ * it the entry point if it tops the graph.  No buffer lock may be held.
  */
-extern bool hnswf_connect(HnswfLinker *linker);
+extern void hnswf_link_node(HnswfLinker *linker);
 
-/* Follows hnswf_connect() in layer 0, and links the node's other layers. */
-extern void hnswf_link_upper_layers(HnswfLinker *linker);
+/* Searches the subgraph of a linked column from the seeds, and links there. */
+extern void hnswf_link_in_subgraph(HnswfLinker *linker, int column, uint64 key,
+								   const HnswfLinks *seeds);
 
 #endif

@@ -8,46 +8,8 @@
 #ifndef HNSWF_QUEUE_H
 #define HNSWF_QUEUE_H
 
+#include "base/scored.h"
 #include "store/format.h"
-
-/* An estimate and a node, packed so that integers compare as the pairs do. */
-typedef uint64 HnswfScored;
-
-#define HNSWF_FARTHEST PG_UINT64_MAX
-
-static inline HnswfScored
-hnswf_scored(float estimate, HnswfNode node)
-{
-	uint32 bits;
-
-	memcpy(&bits, &estimate, sizeof(bits));
-	bits ^= (uint32) ((int32) bits >> 31) | 0x80000000;
-	return (uint64) bits << 32 | node;
-}
-
-static inline HnswfNode
-hnswf_scored_node(HnswfScored scored)
-{
-	return (HnswfNode) scored;
-}
-
-/* The estimate alone, as an integer that compares as it does. */
-static inline uint32
-hnswf_scored_rank(HnswfScored scored)
-{
-	return scored >> 32;
-}
-
-static inline float
-hnswf_scored_estimate(HnswfScored scored)
-{
-	uint32 bits = hnswf_scored_rank(scored);
-	float estimate;
-
-	bits ^= (uint32) ((int32) ~bits >> 31) | 0x80000000;
-	memcpy(&estimate, &bits, sizeof(bits));
-	return estimate;
-}
 
 typedef struct HnswfQueue
 {
@@ -61,9 +23,6 @@ extern void hnswf_queue_init(HnswfQueue *queue, int capacity);
 extern void hnswf_queue_enlarge(HnswfQueue *queue, int more);
 extern void hnswf_queue_sort(HnswfQueue *queue);
 extern void hnswf_queue_remove(HnswfQueue *queue, HnswfNode node);
-
-/* Keeps the n smallest items, the largest of them last. */
-extern void hnswf_queue_keep_smallest(HnswfQueue *queue, int n);
 
 static inline void
 hnswf_queue_reserve(HnswfQueue *queue, int more)
@@ -117,6 +76,7 @@ hnswf_heap_pop(HnswfQueue *heap)
 {
 	HnswfScored smallest = heap->items[0];
 
+	Assert(heap->n > 0);
 	heap->n--;
 	hnswf_heap_replace(heap, 0, heap->items[heap->n]);
 	return smallest;

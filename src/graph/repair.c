@@ -14,11 +14,12 @@
 #include "graph/repair.h"
 #include "graph/select.h"
 #include "store/codes.h"
+#include "store/handle.h"
 #include "store/meta.h"
-#include "store/roster.h"
+#include "store/slots.h"
 
 /* Dead nodes that one repair may look through for live ones. */
-#define MAX_DETOUR 512
+#define MAX_DEAD_VISITED 512
 
 typedef struct Repair
 {
@@ -28,7 +29,7 @@ typedef struct Repair
 	int layer;
 
 	HnswfNodeSet seen;
-	HnswfQueue detour; /* dead nodes, with no estimates */
+	HnswfQueue dead_visited; /* dead nodes, with no estimates */
 	HnswfQueue candidates;
 } Repair;
 
@@ -43,7 +44,7 @@ next_in_ring(Repair *repair, HnswfNode node, const HnswfCode *code)
 {
 	HnswfLinks links;
 
-	hnswf_peek_links(repair->store, node, repair->layer, &links);
+	hnswf_unlocked_links(repair->store, node, repair->layer, &links);
 	for (int i = 0; i < links.n; i++)
 		if (hnswf_is_in_layer(links.nodes[i], repair->layer) &&
 			hnswf_is_copy(repair->store, links.nodes[i], code))
@@ -52,42 +53,44 @@ next_in_ring(Repair *repair, HnswfNode node, const HnswfCode *code)
 }
 
 /*
- * Follows a dead node's ring of copies to a live one, the heir, and makes that
- * the only link of each dead node on the way.
+ * Follows a dead node's ring of copies to a live one, its successor, and makes
+ * that the only link of each dead node on the way.
  */
 static void
-name_heir(Repair *repair, HnswfNode node)
+point_to_successor(Repair *repair, HnswfNode node)
 {
 	const HnswfCode *code = hnswf_selector_own(repair->selector, node);
-	HnswfLinks heir = {1};
+	HnswfLinks successor = {1};
 
-	repair->detour.n = 0;
+	repair->dead_visited.n = 0;
 	while (is_dead(repair, node) && hnswf_nodeset_add(&repair->seen, node))
 	{
 		CHECK_FOR_INTERRUPTS();
-		hnswf_queue_append(&repair->detour, node);
+		hnswf_queue_append(&repair->dead_visited, node);
 		node = next_in_ring(repair, node, code);
 	}
 
-	/* One that was seen before links to its heir by now, if it has one. */
+	/*
+	 * A dead node that was seen earlier already links to its successor, if any.
+	 */
 	if (is_dead(repair, node))
 		node = next_in_ring(repair, node, code);
 	if (node == HNSWF_NO_NODE || is_dead(repair, node))
 		return;
 
-	heir.nodes[0] = node;
-	for (int i = 0; i < repair->detour.n; i++)
+	successor.nodes[0] = node;
+	for (int i = 0; i < repair->dead_visited.n; i++)
 		hnswf_replace_links(repair->store,
-							hnswf_scored_node(repair->detour.items[i]),
-							repair->layer, NULL, &heir);
+							hnswf_scored_node(repair->dead_visited.items[i]),
+							repair->layer, NULL, &successor);
 }
 
 static void
-name_heirs(Repair *repair)
+point_dead_to_successors(Repair *repair)
 {
 	const HnswfNodeSet *dead = repair->dead;
 
-	hnswf_nodeset_reset(&repair->seen, repair->store->meta.ncells);
+	hnswf_nodeset_reset(&repair->seen, hnswf_cell_count(repair->store));
 	for (uint32 position = 1; position <= dead->n; position++)
 	{
 		HnswfNode nodes[HNSWF_MAX_SLOTS];
@@ -97,47 +100,51 @@ name_heirs(Repair *repair)
 		hnswf_vacuum_delay_point();
 		for (int i = 0; i < n; i++)
 			if (hnswf_is_in_layer(nodes[i], repair->layer))
-				name_heir(repair, nodes[i]);
+				point_to_successor(repair, nodes[i]);
 	}
 }
 
-/* Starts "after" with the live links, and the detour with the dead ones. */
+/* Puts the live links in "after", and the dead ones in dead_visited. */
 static void
 split_links(Repair *repair, HnswfNode owner, const HnswfLinks *before,
 			HnswfLinks *after)
 {
-	hnswf_nodeset_reset(&repair->seen, repair->store->meta.ncells);
+	hnswf_nodeset_reset(&repair->seen, hnswf_cell_count(repair->store));
 	hnswf_nodeset_add(&repair->seen, owner);
-	repair->detour.n = 0;
+	repair->dead_visited.n = 0;
 	after->n = 0;
 
 	for (int i = 0; i < before->n; i++)
 	{
 		hnswf_nodeset_add(&repair->seen, before->nodes[i]);
 		if (is_dead(repair, before->nodes[i]))
-			hnswf_queue_append(&repair->detour, before->nodes[i]);
+			hnswf_queue_append(&repair->dead_visited, before->nodes[i]);
 		else
 			after->nodes[after->n++] = before->nodes[i];
 	}
 }
 
-/* Looks through the dead links, and beyond if that yields too little. */
+/*
+ * Scores the live neighbors of the dead links.  If those are too few, goes on
+ * through their dead neighbors.
+ */
 static void
 gather_candidates(Repair *repair, HnswfLinks *after)
 {
 	HnswfStore *store = repair->store;
-	HnswfQueue *detour = &repair->detour;
-	int lost = detour->n;
+	HnswfQueue *dead_visited = &repair->dead_visited;
+	int lost = dead_visited->n;
 	int enough = hnswf_layer_degree(store, repair->layer) / 2 + lost;
 	HnswfNode nodes[HNSWF_BATCH_SIZE];
 	int n = 0;
 
-	for (int i = 0; i < detour->n && (i < lost || after->n + n < enough); i++)
+	for (int i = 0; i < dead_visited->n && (i < lost || after->n + n < enough);
+		 i++)
 	{
 		HnswfLinks links;
 
-		hnswf_peek_links(store, hnswf_scored_node(detour->items[i]),
-						 repair->layer, &links);
+		hnswf_unlocked_links(store, hnswf_scored_node(dead_visited->items[i]),
+							 repair->layer, &links);
 		for (int j = 0; j < links.n; j++)
 		{
 			HnswfNode node = links.nodes[j];
@@ -147,11 +154,11 @@ gather_candidates(Repair *repair, HnswfLinks *after)
 				continue;
 			if (is_dead(repair, node))
 			{
-				if (detour->n < MAX_DETOUR)
-					hnswf_queue_append(detour, node);
+				if (dead_visited->n < MAX_DEAD_VISITED)
+					hnswf_queue_append(dead_visited, node);
 			}
 			else if (i < lost && links.n == 1)
-				after->nodes[after->n++] = node; /* an heir */
+				after->nodes[after->n++] = node; /* a successor */
 			else if (n < lengthof(nodes))
 				nodes[n++] = node;
 		}
@@ -167,7 +174,7 @@ links_to_dead(Repair *repair, HnswfNode owner)
 {
 	HnswfLinks links;
 
-	hnswf_peek_links(repair->store, owner, repair->layer, &links);
+	hnswf_unlocked_links(repair->store, owner, repair->layer, &links);
 	for (int i = 0; i < links.n; i++)
 		if (is_dead(repair, links.nodes[i]))
 			return true;
@@ -191,12 +198,14 @@ repair_list(Repair *repair, HnswfNode owner)
 		hnswf_select(repair->selector, code, &repair->candidates, before.n,
 					 &after);
 
-		/* Or each round of deletions would leave the graph sparser. */
+		/* Refill the list, or each round of deletions would thin the graph. */
 		hnswf_top_up(&repair->candidates, before.n, &after);
 	} while (
 		!hnswf_replace_links(store, owner, repair->layer, &before, &after));
 
-	/* The dead probably linked back, so the owner has lost ways in as well. */
+	/*
+	 * The dead nodes probably linked to the owner, so replace those links too.
+	 */
 	for (int i = 0; i < after.n; i++)
 		if (!hnswf_links_contain(&before, after.nodes[i]))
 			hnswf_append_link(store, after.nodes[i], repair->layer, owner);
@@ -204,9 +213,9 @@ repair_list(Repair *repair, HnswfNode owner)
 }
 
 static void
-repair_layer(Repair *repair, uint32 ncells, HnswfNodeSet *stranded)
+repair_layer(Repair *repair, uint32 ncells, HnswfNodeSet *isolated)
 {
-	name_heirs(repair);
+	point_dead_to_successors(repair);
 	for (uint32 cell = 1; cell <= ncells; cell++)
 	{
 		HnswfNode nodes[HNSWF_MAX_SLOTS];
@@ -223,25 +232,25 @@ repair_layer(Repair *repair, uint32 ncells, HnswfNodeSet *stranded)
 			if (hnswf_is_in_layer(nodes[i], repair->layer) &&
 				links_to_dead(repair, nodes[i]) &&
 				!repair_list(repair, nodes[i]))
-				hnswf_nodeset_add(stranded, nodes[i]);
+				hnswf_nodeset_add(isolated, nodes[i]);
 	}
 }
 
 void
 hnswf_repair_graph(HnswfStore *store, const HnswfNodeSet *dead,
-				   HnswfNodeSet *stranded)
+				   HnswfNodeSet *isolated)
 {
 	Repair repair = {store, dead, hnswf_selector_create(store)};
-	uint32 ncells = store->meta.ncells;
+	uint32 ncells = hnswf_cell_count(store);
 
 	hnswf_nodeset_init(&repair.seen);
-	hnswf_queue_init(&repair.detour, MAX_DETOUR);
+	hnswf_queue_init(&repair.dead_visited, MAX_DEAD_VISITED);
 	hnswf_queue_init(&repair.candidates, HNSWF_BATCH_SIZE);
-	hnswf_nodeset_reset(stranded, ncells);
+	hnswf_nodeset_reset(isolated, ncells);
 
-	for (; repair.layer < HNSWF_LINKED_LAYER(store->meta.nlinked);
+	for (; repair.layer < HNSWF_LINKED_LAYER(hnswf_meta(store)->nlinked);
 		 repair.layer++)
-		repair_layer(&repair, ncells, stranded);
+		repair_layer(&repair, ncells, isolated);
 }
 
 /* A node without neighbors, perhaps still being inserted, is a last resort. */
@@ -249,9 +258,9 @@ static HnswfNode
 best_entry(HnswfStore *store)
 {
 	HnswfNode best = HNSWF_NO_NODE;
-	int best_merit = -1;
+	int best_score = -1;
 
-	for (uint32 cell = 1; cell <= store->meta.ncells; cell++)
+	for (uint32 cell = 1; cell <= hnswf_cell_count(store); cell++)
 	{
 		HnswfNode nodes[HNSWF_MAX_SLOTS];
 		int n = hnswf_live_nodes(store, cell, nodes);
@@ -259,16 +268,16 @@ best_entry(HnswfStore *store)
 		CHECK_FOR_INTERRUPTS();
 		for (int i = 0; i < n; i++)
 		{
-			int merit = hnswf_node_level(nodes[i]) + 1;
+			int score = hnswf_node_level(nodes[i]) + 1;
 			HnswfLinks links;
 
-			if (merit <= best_merit)
+			if (score <= best_score)
 				continue;
 			hnswf_read_links(store, nodes[i], 0, &links);
 			if (links.n > 0 || best == HNSWF_NO_NODE)
 			{
 				best = nodes[i];
-				best_merit = links.n > 0 ? merit : 0;
+				best_score = links.n > 0 ? score : 0;
 			}
 		}
 	}
@@ -284,7 +293,7 @@ hnswf_repair_entry(HnswfStore *store)
 		HnswfNode best;
 
 		hnswf_store_refresh(store);
-		old = store->meta.entry;
+		old = hnswf_meta(store)->entry;
 		if (hnswf_node_is_live(store, old))
 			return;
 		best = best_entry(store);

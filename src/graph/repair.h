@@ -10,10 +10,10 @@
 
 /*
  * Replaces the links from live nodes to dead ones, in every layer.  Nodes left
- * with too few neighbors are added to "stranded", to be linked afresh.
+ * with too few neighbors are added to "isolated", to be linked afresh.
  */
 extern void hnswf_repair_graph(HnswfStore *store, const HnswfNodeSet *dead,
-							   HnswfNodeSet *stranded);
+							   HnswfNodeSet *isolated);
 
 /* Moves the entry point to a node of the highest level, unless it is live. */
 extern void hnswf_repair_entry(HnswfStore *store);

@@ -26,7 +26,7 @@ struct HnswfSelector
 	HnswfQuery *owner_query;
 	HnswfBatch batch;
 
-	/* The candidates still in the running. */
+	/* The candidates that are neither chosen nor ruled out. */
 	int n;
 	HnswfNode nodes[MAX_CANDIDATES];
 	float distances[MAX_CANDIDATES];
@@ -38,12 +38,12 @@ HnswfSelector *
 hnswf_selector_create(HnswfStore *store)
 {
 	HnswfSelector *selector = palloc(sizeof(HnswfSelector));
-	Size code_size = store->layout->code_size;
+	Size code_size = hnswf_code_bytes(store);
 
 	selector->store = store;
-	selector->query = hnswf_query_create(store->codec);
+	selector->query = hnswf_query_create(hnswf_store_codec(store));
 	selector->owner = palloc(code_size);
-	selector->owner_query = hnswf_query_create(store->codec);
+	selector->owner_query = hnswf_query_create(hnswf_store_codec(store));
 	selector->code_space = palloc(code_size * MAX_CANDIDATES);
 	return selector;
 }
@@ -51,8 +51,8 @@ hnswf_selector_create(HnswfStore *store)
 const HnswfCode *
 hnswf_selector_own(HnswfSelector *selector, HnswfNode owner)
 {
-	memcpy(selector->owner, hnswf_peek_code(selector->store, owner),
-		   selector->store->layout->code_size);
+	memcpy(selector->owner, hnswf_unlocked_code(selector->store, owner),
+		   hnswf_code_bytes(selector->store));
 	hnswf_query_set_code(selector->owner_query, selector->owner);
 	return selector->owner;
 }
@@ -80,19 +80,19 @@ codes_equal(const HnswfCode *a, const HnswfCode *b, Size size)
 bool
 hnswf_is_copy(HnswfStore *store, HnswfNode node, const HnswfCode *code)
 {
-	return codes_equal(hnswf_peek_code(store, node), code,
-					   store->layout->code_size);
+	return codes_equal(hnswf_unlocked_code(store, node), code,
+					   hnswf_code_bytes(store));
 }
 
 /*
- * Takes in the candidates.  A copy of the owner is as near to the others as
- * the owner is, so it stays out of the contest, and is simply linked.
+ * Takes in the candidates.  A copy of the owner is as near to the others as the
+ * owner is, so it would rule them all out.  It is linked without a test.
  */
 static void
 load_candidates(HnswfSelector *selector, const HnswfCode *owner,
 				const HnswfQueue *candidates, int limit, HnswfLinks *links)
 {
-	Size size = selector->store->layout->code_size;
+	Size size = hnswf_code_bytes(selector->store);
 	int copies = 0;
 	int n = 0;
 
@@ -101,7 +101,7 @@ load_candidates(HnswfSelector *selector, const HnswfCode *owner,
 		HnswfNode node = hnswf_scored_node(candidates->items[i]);
 		HnswfCode *code = (HnswfCode *) (selector->code_space + n * size);
 
-		memcpy(code, hnswf_peek_code(selector->store, node), size);
+		memcpy(code, hnswf_unlocked_code(selector->store, node), size);
 		if (!codes_equal(code, owner, size))
 		{
 			selector->nodes[n] = node;
@@ -115,9 +115,12 @@ load_candidates(HnswfSelector *selector, const HnswfCode *owner,
 	selector->n = n;
 }
 
-/* Keeps the candidates from "first" on that the chosen code does not shadow. */
+/*
+ * Keeps those of the candidates from "first" on that are no nearer to the
+ * chosen code than to the owner.
+ */
 static void
-drop_shadowed(HnswfSelector *selector, const HnswfCode *chosen, int first)
+drop_nearer_to(HnswfSelector *selector, const HnswfCode *chosen, int first)
 {
 	float *apart = selector->batch.estimates;
 	int n = 0;
@@ -149,15 +152,15 @@ hnswf_select(HnswfSelector *selector, const HnswfCode *owner,
 
 	for (int i = 0; i < kept && selector->n > 0; i++)
 	{
-		const HnswfCode *code = hnswf_peek_code(store, links->nodes[i]);
+		const HnswfCode *code = hnswf_unlocked_code(store, links->nodes[i]);
 
-		if (!codes_equal(code, owner, store->layout->code_size))
-			drop_shadowed(selector, code, 0);
+		if (!codes_equal(code, owner, hnswf_code_bytes(store)))
+			drop_nearer_to(selector, code, 0);
 	}
 	while (selector->n > 0 && links->n < limit)
 	{
 		links->nodes[links->n++] = selector->nodes[0];
-		drop_shadowed(selector, selector->codes[0], 1);
+		drop_nearer_to(selector, selector->codes[0], 1);
 	}
 }
 

@@ -9,8 +9,9 @@
 #include "funcapi.h"
 
 #include "inspect/open.h"
-#include "store/meta.h"
-#include "store/roster.h"
+#include "store/dimensions.h"
+#include "store/handle.h"
+#include "store/slots.h"
 
 enum
 {
@@ -69,7 +70,7 @@ is_calibrated(const HnswfCalibration *calibration)
 static HeapTuple
 describe(HnswfStore *store, TupleDesc description)
 {
-	const HnswfMeta *meta = &store->meta;
+	const HnswfMeta *meta = hnswf_meta(store);
 	SlotCounts slots = count_slots(store);
 	bool calibrated = is_calibrated(&meta->calibration);
 	Datum values[COLUMNS] = {

@@ -8,7 +8,7 @@
 #include "utils/builtins.h"
 
 #include "am/scan.h"
-#include "planner/explain.h"
+#include "executor/explain.h"
 
 enum
 {

@@ -14,8 +14,8 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "am/build.h"
 #include "base/compat.h"
+#include "build/build.h"
 #include "inspect/open.h"
 
 static void

@@ -213,7 +213,7 @@ execute(const Trial *trial, DestReceiver *receiver)
 
 /* If hnswf did not answer just now, another approximate index may have. */
 static void
-demand_exactness(void)
+force_exactness(void)
 {
 	set_config_option("hnswf.target_recall", "1", PGC_USERSET, PGC_S_SESSION,
 					  GUC_ACTION_SAVE, true, 0, false);
@@ -238,7 +238,7 @@ get_answer(const Trial *trial, bool exact, double *ms)
 	/* After an error, the transaction's abort restores both. */
 	XactReadOnly = true;
 	if (exact)
-		demand_exactness();
+		force_exactness();
 	else
 		hnswf_forget_last_scan();
 	*ms += execute(trial, &answer.receiver);

@@ -2,7 +2,7 @@
  * verify.c
  *	  hnswf_verify(): looking for damage in an index that is in use.
  *
- * It takes only the locks of a query, so it demands only what is true between
+ * It takes only the locks of a query, so it checks only what is true between
  * any two WAL records.  That is also what a crash leaves and a standby sees.
  */
 #include "postgres.h"
@@ -17,6 +17,8 @@
 
 #include "inspect/open.h"
 #include "inspect/verify.h"
+#include "store/checkpages.h"
+#include "store/handle.h"
 
 /* An index may leave out old versions of rows that were updated before it. */
 static void
@@ -48,7 +50,7 @@ verify_index(HnswfInspected inspected, bool heapallindexed)
 	hnswf_store_forget(RelationGetRelid(inspected.index));
 	store = hnswf_store_open(inspected.index);
 
-	hnswf_verify_pages(store);
+	hnswf_check_pages(store);
 	hnswf_verify_contents(store);
 	hnswf_verify_rows(store, inspected.heap, snapshot);
 	UnregisterSnapshot(snapshot);

@@ -7,10 +7,7 @@
 
 #include "utils/snapshot.h"
 
-#include "store/roster.h"
-
-/* Every page has its kind and one use, and the chains are whole. */
-extern void hnswf_verify_pages(HnswfStore *store);
+#include "store/slots.h"
 
 /* The metapage, centre, directory, slot states, codes and lists make sense. */
 extern void hnswf_verify_contents(HnswfStore *store);

@@ -13,6 +13,7 @@
 #include "am/row.h"
 #include "inspect/verify.h"
 #include "store/codes.h"
+#include "store/handle.h"
 #include "store/links.h"
 #include "store/meta.h"
 
@@ -54,12 +55,12 @@ calibration_is_sane(const HnswfMeta *meta)
 static void
 check_metapage(HnswfStore *store)
 {
-	const HnswfMeta *meta = &store->meta;
+	const HnswfMeta *meta = hnswf_meta(store);
 
 	/* This compares the keys with the columns. */
 	hnswf_store_schema(store);
 
-	if (meta->metric != hnswf_vector_column(store->index).metric)
+	if (meta->metric != hnswf_vector_column(hnswf_store_index(store)).metric)
 		hnswf_corrupted(store, HNSWF_META_BLOCK,
 						"has a metric other than the operator class's");
 	if (meta->entry != HNSWF_NO_NODE && !hnswf_node_exists(store, meta->entry))
@@ -75,9 +76,9 @@ check_centre(HnswfStore *store)
 {
 	const float *centre = hnswf_read_centre(store);
 
-	for (int i = 0; i < store->meta.dimensions; i++)
+	for (int i = 0; i < hnswf_meta(store)->dimensions; i++)
 		if (!isfinite(centre[i]))
-			hnswf_corrupted(store, store->meta.centre,
+			hnswf_corrupted(store, hnswf_meta(store)->centre,
 							"begins a centre that is not finite");
 }
 
@@ -92,8 +93,8 @@ static void
 check_directory_entry(HnswfStore *store, uint32 cell)
 {
 	HnswfPlace place = hnswf_entry_place(store, cell);
-	const HnswfCellEntry *entry =
-		hnswf_read_scratch(store, place, store->layout->entry_size);
+	const HnswfCellEntry *entry = hnswf_read_scratch(
+		store, place, sizeof(HnswfCellEntry) + sizeof(HnswfCode));
 
 	if (entry->fill > entry->capacity)
 		hnswf_corrupted(store, place.block,
@@ -131,7 +132,7 @@ check_states(HnswfStore *store, const HnswfCellWalk *at,
 static void
 check_code(HnswfStore *store, HnswfNode node)
 {
-	HnswfPlace place = hnswf_code_place(store->layout, store->cells, node);
+	HnswfPlace place = hnswf_node_code_place(store, node);
 
 	if (!code_is_sane(hnswf_read_scratch(store, place, sizeof(HnswfCode))))
 		hnswf_corrupted(
@@ -155,7 +156,7 @@ static const char *
 list_problem(Checker *checker, HnswfNode owner, int layer,
 			 const HnswfNode *list)
 {
-	int degree = checker->store->layout->degree;
+	int degree = hnswf_layer_degree(checker->store, 0);
 	HnswfLinks seen;
 
 	for (seen.n = 0; seen.n < degree && list[seen.n] != HNSWF_NO_NODE; seen.n++)
@@ -185,8 +186,7 @@ static void
 check_list(Checker *checker, HnswfNode node, int layer)
 {
 	HnswfStore *store = checker->store;
-	HnswfPlace place =
-		hnswf_list_place(store->layout, store->cells, node, layer);
+	HnswfPlace place = hnswf_node_list_place(store, node, layer);
 	const char *problem =
 		list_problem(checker, node, layer,
 					 hnswf_read_scratch(store, place, hnswf_list_size(store)));
@@ -206,14 +206,14 @@ check_node(Checker *checker, HnswfNode node)
 	check_code(checker->store, node);
 	for (int layer = 0; layer <= hnswf_node_level(node); layer++)
 		check_list(checker, node, layer);
-	for (int column = 0; column < checker->store->meta.nlinked; column++)
+	for (int column = 0; column < hnswf_meta(checker->store)->nlinked; column++)
 		check_list(checker, node, HNSWF_LINKED_LAYER(column));
 }
 
 void
 hnswf_verify_contents(HnswfStore *store)
 {
-	Checker checker = {store, hnswf_store_open(store->index)};
+	Checker checker = {store, hnswf_store_open(hnswf_store_index(store))};
 	HnswfCellWalk walk = {HNSWF_WALK_ALL};
 
 	check_metapage(store);

@@ -12,6 +12,7 @@
 
 #include "access/tableam.h"
 #include "catalog/index.h"
+#include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
@@ -22,7 +23,8 @@
 #include "base/sorter.h"
 #include "inspect/verify.h"
 #include "store/codes.h"
-#include "store/meta.h"
+#include "store/dimensions.h"
+#include "store/keys.h"
 
 /* A slot, or a row of the table. */
 typedef struct Entry
@@ -34,7 +36,7 @@ typedef struct Entry
 	uint32 code_hash; /* without a code, the chain */
 } Entry;
 
-typedef struct Ledger
+typedef struct RowCheck
 {
 	HnswfStore *store;
 	Relation heap;
@@ -45,7 +47,7 @@ typedef struct Ledger
 
 	MemoryContext row_context;
 	HnswfSorter *sorter;
-} Ledger;
+} RowCheck;
 
 static bool
 is_slot(const Entry *entry)
@@ -61,35 +63,36 @@ tid_text(ItemPointerData tid)
 }
 
 static void
-report_slot(const Ledger *ledger, const Entry *entry, const char *problem)
+report_slot(const RowCheck *check, const Entry *entry, const char *problem)
 {
-	hnswf_corrupted(ledger->store, entry->first,
+	hnswf_corrupted(check->store, entry->first,
 					psprintf("has TID %s in slot %u, %s", tid_text(entry->tid),
 							 entry->slot, problem));
 }
 
 static void
-report_missing(const Ledger *ledger, ItemPointerData tid)
+report_missing(const RowCheck *check, ItemPointerData tid)
 {
-	hnswf_report_corruption(ledger->store->index,
+	hnswf_report_corruption(hnswf_store_index(check->store),
 							psprintf("Row %s of table \"%s\" has no live slot.",
 									 tid_text(tid),
-									 RelationGetRelationName(ledger->heap)));
+									 RelationGetRelationName(check->heap)));
 }
 
 static void
-put_entry(Ledger *ledger, Entry entry)
+put_entry(RowCheck *check, Entry entry)
 {
-	hnswf_sorter_put(ledger->sorter,
-					 itemptr_encode(&entry.tid) << 1 | !is_slot(&entry), &entry,
-					 sizeof(entry));
+	hnswf_sorter_put(
+		check->sorter,
+		Int64GetDatum(itemptr_encode(&entry.tid) << 1 | !is_slot(&entry)),
+		&entry, sizeof(entry));
 }
 
 static bool
-get_entry(Ledger *ledger, Entry *entry)
+get_entry(RowCheck *check, Entry *entry)
 {
-	int64 key;
-	const void *record = hnswf_sorter_next(ledger->sorter, &key);
+	Datum key;
+	const void *record = hnswf_sorter_next(check->sorter, &key);
 
 	if (record != NULL)
 		memcpy(entry, record, sizeof(*entry));
@@ -108,23 +111,31 @@ hash_key(uint32 hash, uint64 key, int width)
 static uint32
 hash_code(const HnswfStore *store, const HnswfCode *code)
 {
-	return hash_bytes((const unsigned char *) code, store->layout->code_size);
+	return hash_bytes((const unsigned char *) code, hnswf_code_bytes(store));
+}
+
+static uint32
+hash_stored_code(HnswfStore *store, HnswfNode node)
+{
+	return hash_code(
+		store, hnswf_read_scratch(store, hnswf_node_code_place(store, node),
+								  hnswf_code_bytes(store)));
 }
 
 static void
-hash_slots(const Ledger *ledger, const HnswfCellWalk *at, Entry *entries, int n)
+hash_slots(const RowCheck *check, const HnswfCellWalk *at, Entry *entries,
+		   int n)
 {
-	HnswfStore *store = ledger->store;
-	const HnswfLayout *layout = store->layout;
+	HnswfStore *store = check->store;
+	const HnswfMeta *meta = hnswf_meta(store);
+	HnswfKeyReader reader = {store, true, at->first};
 
-	for (int plane = 0; plane < layout->nplanes; plane++)
+	for (int plane = 0; plane < meta->nplanes; plane++)
 	{
-		int width = layout->plane_widths[plane];
-		const void *keys = hnswf_read_scratch(
-			store, hnswf_plane_place(layout, at->first, plane),
-			width * HNSWF_MAX_SLOTS);
+		int width = meta->plane_widths[plane];
+		const void *keys = hnswf_read_plane(&reader, plane);
 
-		if (hnswf_key_plane_is_abandoned(ledger->encoder->schema, plane))
+		if (hnswf_key_plane_is_abandoned(check->encoder->schema, plane))
 			continue;
 		for (int i = 0; i < n; i++)
 			entries[i].keys_hash =
@@ -133,88 +144,85 @@ hash_slots(const Ledger *ledger, const HnswfCellWalk *at, Entry *entries, int n)
 	}
 
 	for (int i = 0; i < n; i++)
-	{
-		HnswfCode *code = (HnswfCode *) store->scratch;
-
-		if (at->cell != 0)
-			hnswf_read_code(store, hnswf_node(at->cell, entries[i].slot), code);
-		entries[i].code_hash = at->cell ? hash_code(store, code) : at->chain;
-	}
+		entries[i].code_hash =
+			at->cell
+				? hash_stored_code(store, hnswf_node(at->cell, entries[i].slot))
+				: at->chain;
 }
 
 static void
-enter_cell(Ledger *ledger, const HnswfCellWalk *at)
+enter_cell(RowCheck *check, const HnswfCellWalk *at)
 {
 	Entry entries[HNSWF_MAX_SLOTS];
 	uint8 slots[HNSWF_MAX_SLOTS];
-	HnswfRoster roster;
+	HnswfSlotTable table;
 	int n;
 
-	hnswf_read_roster(ledger->store, at->first, &roster);
-	n = hnswf_mask_slots(&roster.states.live, slots);
+	hnswf_read_slot_table(check->store, at->first, &table);
+	n = hnswf_mask_slots(&table.states.live, slots);
 	for (int i = 0; i < n; i++)
 	{
-		entries[i] = (Entry){roster.tids[slots[i]], slots[i], at->first};
-		if (!hnswf_tid_is_possible(ledger->heap, entries[i].tid,
-								   &ledger->heap_blocks))
-			report_slot(ledger, &entries[i], "which the table cannot have");
+		entries[i] = (Entry){table.tids[slots[i]], slots[i], at->first};
+		if (!hnswf_tid_is_possible(check->heap, entries[i].tid,
+								   &check->heap_blocks))
+			report_slot(check, &entries[i], "which the table cannot have");
 	}
 
-	if (ledger->encoder != NULL)
-		hash_slots(ledger, at, entries, n);
+	if (check->encoder != NULL)
+		hash_slots(check, at, entries, n);
 	for (int i = 0; i < n; i++)
-		put_entry(ledger, entries[i]);
+		put_entry(check, entries[i]);
 }
 
 static void
 enter_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 		  bool alive, void *state)
 {
-	Ledger *ledger = state;
-	HnswfStore *store = ledger->store;
-	HnswfRowEncoder *encoder = ledger->encoder;
-	MemoryContext caller = MemoryContextSwitchTo(ledger->row_context);
+	RowCheck *check = state;
+	HnswfStore *store = check->store;
+	HnswfRowEncoder *encoder = check->encoder;
+	MemoryContext caller = MemoryContextSwitchTo(check->row_context);
 	Entry entry = {.tid = *tid, .first = InvalidBlockNumber};
 
 	/* To encode an index's first vector is to write its centre. */
 	if (!isnull[0] && hnswf_fixed_dimensions(store) == 0)
-		report_missing(ledger, *tid);
+		report_missing(check, *tid);
 
 	hnswf_encode_row(encoder, tid, values, isnull);
-	for (int plane = 0; plane < store->layout->nplanes; plane++)
+	for (int plane = 0; plane < hnswf_meta(store)->nplanes; plane++)
 		if (!hnswf_key_plane_is_abandoned(encoder->schema, plane))
 			entry.keys_hash = hash_key(entry.keys_hash, encoder->keys[plane],
-									   store->layout->plane_widths[plane]);
+									   hnswf_meta(store)->plane_widths[plane]);
 	entry.code_hash = encoder->row.code ? hash_code(store, encoder->row.code)
 										: encoder->chain;
-	put_entry(ledger, entry);
+	put_entry(check, entry);
 
 	MemoryContextSwitchTo(caller);
-	MemoryContextReset(ledger->row_context);
+	MemoryContextReset(check->row_context);
 }
 
 /* Like a concurrent build, this gives each row the TID of its HOT chain. */
 static void
-enter_table(Ledger *ledger, Snapshot snapshot)
+enter_table(RowCheck *check, Snapshot snapshot)
 {
-	Relation index = ledger->store->index;
+	Relation index = hnswf_store_index(check->store);
 	IndexInfo *info = BuildIndexInfo(index);
 
 	info->ii_Concurrent = true;
-	ledger->row_context = AllocSetContextCreate(
+	check->row_context = AllocSetContextCreate(
 		CurrentMemoryContext, "hnswf row", ALLOCSET_DEFAULT_SIZES);
 	table_index_build_scan(
-		ledger->heap, index, info, true, false, enter_row, ledger,
-		table_beginscan_strat(ledger->heap, snapshot, 0, NULL, true, true));
+		check->heap, index, info, true, false, enter_row, check,
+		table_beginscan_strat(check->heap, snapshot, 0, NULL, true, true));
 }
 
 static bool
 still_holds(Buffer buffer, Entry *entry)
 {
-	const HnswfRoster *roster = hnswf_page_contents(buffer);
-	ItemPointerData tid = roster->tids[entry->slot];
+	const HnswfSlotTable *table = hnswf_page_contents(buffer);
+	ItemPointerData tid = table->tids[entry->slot];
 
-	return hnswf_mask_test(&roster->states.live, entry->slot) &&
+	return hnswf_mask_test(&table->states.live, entry->slot) &&
 		   memcmp(&tid, &entry->tid, sizeof(tid)) == 0;
 }
 
@@ -224,21 +232,21 @@ still_holds(Buffer buffer, Entry *entry)
  * while holding another, and verifiers take them in the order of their blocks.
  */
 static void
-check_duplicate(Ledger *ledger, Entry *a, Entry *b)
+check_duplicate(RowCheck *check, Entry *a, Entry *b)
 {
 	Entry *low = a->first <= b->first ? a : b;
 	Entry *high = low == a ? b : a;
-	Buffer low_buffer = hnswf_lock_page(ledger->store, low->first,
+	Buffer low_buffer = hnswf_lock_page(check->store, low->first,
 										HNSWF_PAGE_KEYS, BUFFER_LOCK_SHARE);
 	Buffer high_buffer =
 		high->first == low->first
 			? low_buffer
-			: hnswf_lock_page(ledger->store, high->first, HNSWF_PAGE_KEYS,
+			: hnswf_lock_page(check->store, high->first, HNSWF_PAGE_KEYS,
 							  BUFFER_LOCK_SHARE);
 
 	if (still_holds(low_buffer, low) && still_holds(high_buffer, high))
 		report_slot(
-			ledger, high,
+			check, high,
 			psprintf("as block %u has in slot %u", low->first, low->slot));
 
 	if (high_buffer != low_buffer)
@@ -247,46 +255,46 @@ check_duplicate(Ledger *ledger, Entry *a, Entry *b)
 }
 
 static void
-compare_entries(Ledger *ledger)
+compare_entries(RowCheck *check)
 {
 	Entry slot = {.first = InvalidBlockNumber}; /* the last one seen */
 	Entry entry;
 
-	hnswf_sorter_sort(ledger->sorter);
-	while (get_entry(ledger, &entry))
+	hnswf_sorter_sort(check->sorter);
+	while (get_entry(check, &entry))
 	{
 		bool same = is_slot(&slot) && ItemPointerEquals(&slot.tid, &entry.tid);
 
 		if (is_slot(&entry))
 		{
 			if (same)
-				check_duplicate(ledger, &slot, &entry);
+				check_duplicate(check, &slot, &entry);
 			slot = entry;
 		}
 		else if (!same)
-			report_missing(ledger, entry.tid);
+			report_missing(check, entry.tid);
 		else if (entry.keys_hash != slot.keys_hash)
-			report_slot(ledger, &slot, "with keys that are not the row's");
+			report_slot(check, &slot, "with keys that are not the row's");
 		else if (entry.code_hash != slot.code_hash)
-			report_slot(ledger, &slot, "with a vector that is not the row's");
+			report_slot(check, &slot, "with a vector that is not the row's");
 	}
 }
 
 void
 hnswf_verify_rows(HnswfStore *store, Relation heap, Snapshot snapshot)
 {
-	Ledger ledger = {store, heap};
+	RowCheck check = {store, heap};
 	HnswfCellWalk walk = {HNSWF_WALK_ALL};
 
-	ledger.sorter = hnswf_sorter_create(maintenance_work_mem);
+	check.sorter = hnswf_sorter_create(INT8OID, false, maintenance_work_mem);
 	if (snapshot != InvalidSnapshot)
-		ledger.encoder = hnswf_row_encoder(store);
+		check.encoder = hnswf_row_encoder(store);
 
 	while (hnswf_next_cell(store, &walk))
-		enter_cell(&ledger, &walk);
+		enter_cell(&check, &walk);
 	if (snapshot != InvalidSnapshot)
-		enter_table(&ledger, snapshot);
-	compare_entries(&ledger);
+		enter_table(&check, snapshot);
+	compare_entries(&check);
 
-	hnswf_sorter_end(ledger.sorter);
+	hnswf_sorter_end(check.sorter);
 }

@@ -2,12 +2,12 @@
  * cost.c
  *	  Planner costs of hnswf scans.
  *
- * The rivals of an ordered scan are a B-tree or sequential scan under a Sort.
- * Core charges them nothing for detoasting, next to nothing for the distance,
- * and a disk read for each cached page, so one of their cost units may stand
- * for 0.3 or for 100 microseconds.  No fixed rate of exchange would choose
- * well.  Instead we estimate the time of both sides, and keep our cost on the
- * side of the rival's that the times call for.
+ * An ordered scan competes with a B-tree or sequential scan under a Sort.  Core
+ * charges them nothing for detoasting, next to nothing for the distance, and a
+ * disk read for each cached page, so one of their cost units may stand for 0.3
+ * or for 100 microseconds.  No fixed factor between time and cost would choose
+ * well.  Instead we estimate the time of both plans, and set our cost below the
+ * other's if we are faster, and above it if not.
  *
  * Within those bounds the cost does not vary with the selectivity of the index
  * conditions, nor with small LIMITs.  The scan adapts to both at run time, so a
@@ -24,9 +24,9 @@
 
 #include "base/compat.h"
 #include "planner/cost.h"
-#include "planner/pushdown.h"
 #include "planner/skew.h"
-#include "search/price.h"
+#include "pushdown/pushdown.h"
+#include "search/scantimes.h"
 
 /* Nanoseconds, with the data in shared buffers. */
 #define FETCH_TIME 900.0	 /* a heap row, by TID */
@@ -40,7 +40,10 @@
 /* Matches for each row wanted, at which a B-tree and a Sort break even. */
 #define BREAK_EVEN_MATCHES 40
 
-/* How far our cost stays from a rival's, for the nodes above to keep order. */
+/*
+ * The least ratio between our cost and a competing path's, so that the costs of
+ * the nodes above do not reverse their order.
+ */
 #define MARGIN 1.25
 
 /* Enough to lose to custom plans, and too little to call for JIT. */
@@ -58,7 +61,7 @@ hnswf_costestimate(PlannerInfo *root, IndexPath *path, double loop_count,
 	*pages = index->pages;
 
 	/*
-	 * path.c prices ordered scans, and until then they must not displace other
+	 * path.c costs ordered scans, and until then they must not displace other
 	 * paths.  An index-only scan would visit the heap all the same.
 	 */
 	if (path->indexorderbys != NIL || path->path.pathtype == T_IndexOnlyScan)
@@ -101,40 +104,40 @@ bitmap_selectivity(BitmapHeapPath *path)
 }
 
 static double
-rows_wanted(const HnswfDemand *demand)
+rows_wanted(const HnswfRowGoal *goal)
 {
-	return Max(demand->rows, HNSWF_USUAL_LIMIT);
+	return Max(goal->rows, HNSWF_USUAL_LIMIT);
 }
 
 /*
- * The time until the demand is met, if the index returns this fraction of its
+ * The time until the row goal is met, if the index returns this fraction of its
  * rows.
  */
 static double
-search_time(const HnswfSearch *search, const HnswfDemand *demand,
-			double key_selectivity, HnswfPrice *price)
+search_time(const HnswfPlannedSearch *search, const HnswfRowGoal *goal,
+			double key_selectivity, HnswfScanTimes *times)
 {
 	IndexOptInfo *index = search->scan->indexinfo;
 	Relation relation = index_open(index->indexoid, NoLock);
 	double matches = clamp_row_est(index->tuples * key_selectivity);
-	double tested =
-		Min(rows_wanted(demand) / search->heap_selectivity, matches);
+	double tested = Min(rows_wanted(goal) / search->heap_selectivity, matches);
 	double passed = tested * search->heap_selectivity;
 
-	*price = hnswf_price_scan(relation, Max(index->tuples, 1), key_selectivity,
-							  tested, demand->approximate);
+	*times =
+		hnswf_estimate_scan_times(relation, Max(index->tuples, 1),
+								  key_selectivity, tested, goal->approximate);
 	index_close(relation, NoLock);
 
 	return search->bitmap_time +
-		   (tested < matches ? price->wanted : price->all) +
+		   (tested < matches ? times->wanted : times->all) +
 		   (tested - passed) * FETCH_TIME +
-		   passed * price->reranks *
-			   (FETCH_TIME + distance_time(index->rel, price->dimensions));
+		   passed * times->reranks *
+			   (FETCH_TIME + distance_time(index->rel, times->dimensions));
 }
 
 void
-hnswf_time_search(PlannerInfo *root, HnswfSearch *search,
-				  const HnswfDemand *demand)
+hnswf_time_search(PlannerInfo *root, HnswfPlannedSearch *search,
+				  const HnswfRowGoal *goal)
 {
 	RelOptInfo *rel = search->scan->path.parent;
 	double least = 1 / Max(rel->tuples, 1);
@@ -142,7 +145,7 @@ hnswf_time_search(PlannerInfo *root, HnswfSearch *search,
 		root, hnswf_index_conditions(search->scan), 0, JOIN_INNER, NULL);
 	double on_heap =
 		clauselist_selectivity(root, search->heap_clauses, 0, JOIN_INNER, NULL);
-	HnswfPrice price;
+	HnswfScanTimes times;
 
 	search->tid_selectivity = 1;
 	search->bitmap_time = 0;
@@ -156,12 +159,12 @@ hnswf_time_search(PlannerInfo *root, HnswfSearch *search,
 	search->key_selectivity = Max(on_keys * search->tid_selectivity, least);
 	search->heap_selectivity =
 		Min(Max(on_heap, least) / search->tid_selectivity, 1);
-	search->time = search_time(search, demand, search->key_selectivity, &price);
-	search->distance_time = distance_time(rel, price.dimensions);
+	search->time = search_time(search, goal, search->key_selectivity, &times);
+	search->distance_time = distance_time(rel, times.dimensions);
 }
 
 static bool
-is_rival(const Path *path)
+is_competitor(const Path *path)
 {
 	return (path->pathtype == T_SeqScan || path->pathtype == T_IndexScan ||
 			path->pathtype == T_BitmapHeapScan) &&
@@ -170,18 +173,19 @@ is_rival(const Path *path)
 		   !(IsA(path, IndexPath) && ((IndexPath *) path)->indexorderbys);
 }
 
-/* The time to read a rival's rows and sort them by distance. */
+/* The time to read a competing path's rows and sort them by distance. */
 static double
-rival_time(Path *rival, const HnswfSearch *search)
+competitor_time(Path *competitor, const HnswfPlannedSearch *search)
 {
-	RelOptInfo *rel = rival->parent;
+	RelOptInfo *rel = competitor->parent;
 	double row_time = SEQUENTIAL_TIME;
 
-	if (IsA(rival, BitmapHeapPath))
-		row_time = FETCH_TIME * bitmap_selectivity((BitmapHeapPath *) rival);
-	else if (IsA(rival, IndexPath))
+	if (IsA(competitor, BitmapHeapPath))
+		row_time =
+			FETCH_TIME * bitmap_selectivity((BitmapHeapPath *) competitor);
+	else if (IsA(competitor, IndexPath))
 	{
-		IndexPath *scan = (IndexPath *) rival;
+		IndexPath *scan = (IndexPath *) competitor;
 
 		/* It reads the same keys, and more of the heap. */
 		if (scan->indexinfo == search->scan->indexinfo)
@@ -196,38 +200,42 @@ rival_time(Path *rival, const HnswfSearch *search)
  * times slower for a common one, while ours takes about the same time for all.
  */
 static bool
-loses_at_worst(PlannerInfo *root, Path *rival, const HnswfSearch *search)
+is_slower_at_worst(PlannerInfo *root, Path *competitor,
+				   const HnswfPlannedSearch *search)
 {
-	double skew = hnswf_path_skew(root, rival);
+	double skew = hnswf_path_skew(root, competitor);
 
-	return skew > MARGIN && rival_time(rival, search) * skew > search->time;
+	return skew > MARGIN &&
+		   competitor_time(competitor, search) * skew > search->time;
 }
 
 /*
- * Makes such rivals dearer than us, where they would win or would hide the cost
- * of our bitmap.  If the values that really come are rare, custom plans will be
- * cheaper still, and the plan cache will keep to them.
+ * Raises the cost of such paths above ours, where they would win or would hide
+ * the cost of our bitmap.  If the values that really come are rare, custom
+ * plans will be cheaper still, and the plan cache will keep to them.
  */
 static void
-discourage_gambles(PlannerInfo *root, const HnswfSearch *search, Cost cost)
+penalize_skewed_paths(PlannerInfo *root, const HnswfPlannedSearch *search,
+					  Cost cost)
 {
 	ListCell *cell;
 
 	foreach(cell, search->scan->path.parent->pathlist)
 	{
-		Path *rival = lfirst(cell);
+		Path *competitor = lfirst(cell);
 
-		if (is_rival(rival) &&
-			(search->bitmap || rival_time(rival, search) <= search->time) &&
-			loses_at_worst(root, rival, search))
-			rival->total_cost = Max(rival->total_cost, cost * MARGIN);
+		if (is_competitor(competitor) &&
+			(search->bitmap ||
+			 competitor_time(competitor, search) <= search->time) &&
+			is_slower_at_worst(root, competitor, search))
+			competitor->total_cost = Max(competitor->total_cost, cost * MARGIN);
 	}
 }
 
 /* The nearest cost to this one that makes the planner pick the faster side. */
 static Cost
-bound_by_rival(PlannerInfo *root, const HnswfSearch *search,
-			   const HnswfDemand *demand, Cost cost)
+bound_by_competitor(PlannerInfo *root, const HnswfPlannedSearch *search,
+					const HnswfRowGoal *goal, Cost cost)
 {
 	Path *cheapest = NULL;
 	Path sort = {0};
@@ -237,37 +245,38 @@ bound_by_rival(PlannerInfo *root, const HnswfSearch *search,
 	{
 		Path *path = lfirst(cell);
 
-		if (is_rival(path) &&
+		if (is_competitor(path) &&
 			(cheapest == NULL || path->total_cost < cheapest->total_cost))
 			cheapest = path;
 	}
 	if (cheapest == NULL)
 		return cost;
 
-	hnswf_cost_sort(&sort, root, cheapest, demand->rows);
+	hnswf_cost_sort(&sort, root, cheapest, goal->rows);
 	if (hnswf_path_is_disabled(&sort))
 		return cost;
-	if (search->time < rival_time(cheapest, search) ||
-		(demand->approximate && loses_at_worst(root, cheapest, search)))
+	if (search->time < competitor_time(cheapest, search) ||
+		(goal->approximate && is_slower_at_worst(root, cheapest, search)))
 		return Min(cost, sort.startup_cost / MARGIN);
 	return Max(cost, sort.total_cost * MARGIN);
 }
 
-/* The selectivity at which to price the search, whatever its estimate. */
+/* The selectivity at which to cost the search, whatever its estimate. */
 static double
-nominal_selectivity(const HnswfSearch *search, const HnswfDemand *demand)
+nominal_selectivity(const HnswfPlannedSearch *search, const HnswfRowGoal *goal)
 {
 	double matches =
-		BREAK_EVEN_MATCHES * rows_wanted(demand) / search->heap_selectivity;
+		BREAK_EVEN_MATCHES * rows_wanted(goal) / search->heap_selectivity;
 
-	if (!demand->approximate || search->scan->indexclauses == NIL)
+	if (!goal->approximate || search->scan->indexclauses == NIL)
 		return search->key_selectivity;
 	return Min(matches / Max(search->scan->indexinfo->tuples, 1), 1);
 }
 
 /* Makes a generic plan cost what a custom one does only if it is as good. */
 static Cost
-cost_for_plan_cache(PlannerInfo *root, const HnswfSearch *search, Cost cost)
+cost_for_plan_cache(PlannerInfo *root, const HnswfPlannedSearch *search,
+					Cost cost)
 {
 	RelOptInfo *rel = search->scan->path.parent;
 
@@ -281,38 +290,41 @@ cost_for_plan_cache(PlannerInfo *root, const HnswfSearch *search, Cost cost)
 	}
 
 	/*
-	 * On a small table, rivals would bound the cost by amounts that vary with
-	 * the parameters.  Few cost less than reading the table, so start below
-	 * that.
+	 * On a small table, competing paths would bound the cost by amounts that
+	 * vary with the parameters.  Few cost less than reading the table, so start
+	 * below that.
 	 */
 	return Min(cost, Max(rel->pages, 1) * seq_page_cost / MARGIN);
 }
 
 void
-hnswf_cost_search(PlannerInfo *root, const HnswfSearch *search,
-				  const HnswfDemand *demand, Path *path)
+hnswf_cost_search(PlannerInfo *root, const HnswfPlannedSearch *search,
+				  const HnswfRowGoal *goal, Path *path)
 {
-	/* The rate of exchange is that of a row fetched through a B-tree. */
+	/* Convert time to cost as core does for a row fetched through a B-tree. */
 	double rate = (random_page_cost + cpu_tuple_cost) /
 				  (FETCH_TIME + search->distance_time);
-	HnswfPrice price;
-	double time = search_time(search, demand,
-							  nominal_selectivity(search, demand), &price);
-	double before_first = Min(search->bitmap_time + price.first, time);
+	HnswfScanTimes times;
+	double time =
+		search_time(search, goal, nominal_selectivity(search, goal), &times);
+	double before_first = Min(search->bitmap_time + times.first, time);
 	Cost cost = time * rate;
 	Cost while_reading;
 
-	if (demand->approximate)
+	if (goal->approximate)
 	{
 		cost = cost_for_plan_cache(root, search, cost);
-		discourage_gambles(root, search, cost);
+		penalize_skewed_paths(root, search, cost);
 	}
-	cost = bound_by_rival(root, search, demand, cost);
+	cost = bound_by_competitor(root, search, goal, cost);
 
-	/* Core interpolates: it must arrive at that cost. */
+	/*
+	 * Core interpolates between the startup and total cost, so choose them to
+	 * give that cost at the row goal.
+	 */
 	while_reading = cost * (1 - before_first / Max(time, 1)) *
-					Min(demand->rows, path->rows) / rows_wanted(demand);
+					Min(goal->rows, path->rows) / rows_wanted(goal);
 	path->startup_cost = cost - while_reading;
-	path->total_cost = path->startup_cost + while_reading / demand->fraction;
+	path->total_cost = path->startup_cost + while_reading / goal->fraction;
 	hnswf_accept_path(path);
 }

@@ -7,10 +7,10 @@
 
 #include "nodes/pathnodes.h"
 
-#include "planner/demand.h"
+#include "planner/rowgoal.h"
 
 /* One way to get a relation's rows in order of distance. */
-typedef struct HnswfSearch
+typedef struct HnswfPlannedSearch
 {
 	IndexPath *scan;
 	List *heap_clauses;		/* what only the heap row can decide */
@@ -23,7 +23,7 @@ typedef struct HnswfSearch
 	double bitmap_time;
 	double distance_time; /* to read one vector and apply the operator */
 	double time;
-} HnswfSearch;
+} HnswfPlannedSearch;
 
 extern void hnswf_costestimate(PlannerInfo *root, IndexPath *path,
 							   double loop_count, Cost *startup_cost,
@@ -36,12 +36,13 @@ hnswf_is_index(const IndexOptInfo *index)
 	return index->amcostestimate == (void *) hnswf_costestimate;
 }
 
-/* Estimates the time that the search takes to meet the demand. */
-extern void hnswf_time_search(PlannerInfo *root, HnswfSearch *search,
-							  const HnswfDemand *demand);
+/* Estimates the time that the search takes to meet the row goal. */
+extern void hnswf_time_search(PlannerInfo *root, HnswfPlannedSearch *search,
+							  const HnswfRowGoal *goal);
 
 /* Sets the path's costs, with an eye on the other paths of its relation. */
-extern void hnswf_cost_search(PlannerInfo *root, const HnswfSearch *search,
-							  const HnswfDemand *demand, Path *path);
+extern void hnswf_cost_search(PlannerInfo *root,
+							  const HnswfPlannedSearch *search,
+							  const HnswfRowGoal *goal, Path *path);
 
 #endif

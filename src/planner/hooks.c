@@ -12,12 +12,12 @@
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
 
-#include "planner/cursors.h"
+#include "executor/mode.h"
+#include "executor/searchnode.h"
+#include "executor/ties.h"
+#include "planner/approximation.h"
 #include "planner/hooks.h"
-#include "planner/node.h"
 #include "planner/path.h"
-#include "planner/permit.h"
-#include "planner/ties.h"
 
 static set_rel_pathlist_hook_type previous_rel_hook;
 static create_upper_paths_hook_type previous_upper_hook;
@@ -43,11 +43,11 @@ create_upper_paths(PlannerInfo *root, UpperRelationKind stage,
 		previous_upper_hook(root, stage, input_rel, output_rel, extra);
 
 	if (stage == UPPERREL_WINDOW)
-		hnswf_permit_windows(root, output_rel);
+		hnswf_approximate_windows(root, output_rel);
 	else if (stage == UPPERREL_FINAL)
 	{
-		hnswf_permit_limits(root, output_rel);
-		hnswf_permit_cursors(root, output_rel);
+		hnswf_approximate_limits(root, output_rel);
+		hnswf_approximate_open_ended(root, output_rel);
 	}
 }
 
@@ -56,7 +56,7 @@ hnswf_planner_init(void)
 {
 	RegisterCustomScanMethods(&hnswf_search_methods);
 	RegisterCustomScanMethods(&hnswf_ties_methods);
-	hnswf_cursors_init();
+	hnswf_install_executor_hook();
 
 	previous_rel_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = set_rel_pathlist;

@@ -13,8 +13,8 @@
 #include "planner/cost.h"
 #include "planner/path.h"
 #include "planner/plan.h"
-#include "planner/pushdown.h"
 #include "planner/threshold.h"
+#include "pushdown/pushdown.h"
 
 /*
  * The paths that core makes when it sees only these indexes, restriction
@@ -189,34 +189,34 @@ find_bitmap(PlannerInfo *root, RelOptInfo *rel, List *clauses)
 }
 
 static void
-consider_search(PlannerInfo *root, HnswfSearch *search,
-				const HnswfDemand *demand, HnswfSearch *best)
+consider_search(PlannerInfo *root, HnswfPlannedSearch *search,
+				const HnswfRowGoal *goal, HnswfPlannedSearch *best)
 {
-	hnswf_time_search(root, search, demand);
+	hnswf_time_search(root, search, goal);
 	if (best->scan == NULL || search->time < best->time)
 		*best = *search;
 }
 
 static void
-consider_scan(PlannerInfo *root, IndexPath *scan, const HnswfDemand *demand,
-			  HnswfSearch *best)
+consider_scan(PlannerInfo *root, IndexPath *scan, const HnswfRowGoal *goal,
+			  HnswfPlannedSearch *best)
 {
-	HnswfSearch search = {.scan = scan};
+	HnswfPlannedSearch search = {.scan = scan};
 
 	hnswf_derive_conditions(root, scan);
 	search.heap_clauses = find_heap_clauses(scan);
-	consider_search(root, &search, demand, best);
+	consider_search(root, &search, goal, best);
 
 	search.bitmap = find_bitmap(root, scan->path.parent, search.heap_clauses);
 	if (search.bitmap)
-		consider_search(root, &search, demand, best);
+		consider_search(root, &search, goal, best);
 }
 
 void
 hnswf_add_search_path(PlannerInfo *root, RelOptInfo *rel)
 {
-	HnswfSearch best = {0};
-	HnswfDemand demand = {0};
+	HnswfPlannedSearch best = {0};
+	HnswfRowGoal goal = {0};
 	Path *path;
 	ListCell *cell;
 
@@ -229,8 +229,8 @@ hnswf_add_search_path(PlannerInfo *root, RelOptInfo *rel)
 		if (scan == NULL)
 			continue;
 		if (best.scan == NULL)
-			demand = hnswf_demand(root, rel->rows);
-		consider_scan(root, scan, &demand, &best);
+			goal = hnswf_row_goal(root, rel->rows);
+		consider_scan(root, scan, &goal, &best);
 	}
 	if (best.scan == NULL)
 		return;
@@ -238,6 +238,6 @@ hnswf_add_search_path(PlannerInfo *root, RelOptInfo *rel)
 	drop_ordered_scans(rel);
 	path = &best.scan->path;
 	path->parallel_safe = rel->consider_parallel;
-	hnswf_cost_search(root, &best, &demand, path);
+	hnswf_cost_search(root, &best, &goal, path);
 	add_path(rel, hnswf_create_search_path(root, &best));
 }

@@ -14,14 +14,18 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
 
-#include "planner/node.h"
+#include "executor/searchnode.h"
 #include "planner/plan.h"
-#include "planner/pushdown.h"
 #include "planner/threshold.h"
+#include "pushdown/pushdown.h"
+#include "pushdown/value.h"
 
-/* The node itself tests the clauses that hold for no row or for all. */
+/*
+ * Core puts a Result above a scan for its pseudoconstant clauses.  It does the
+ * same above our node, so the child needs none.
+ */
 static Plan *
-without_gate(Plan *plan)
+without_result(Plan *plan)
 {
 	return IsA(plan, Result) ? outerPlan(plan) : plan;
 }
@@ -32,7 +36,7 @@ without_gate(Plan *plan)
  * of the clauses that the keys test.
  */
 static List *
-sort_out_conditions(IndexPath *path, IndexScan *scan)
+separate_conditions(IndexPath *path, IndexScan *scan)
 {
 	List *conditions = hnswf_index_conditions(path);
 	List *quals = scan->indexqualorig;
@@ -155,9 +159,9 @@ lift_thresholds(IndexPath *path, List *policies, Plan *scan, CustomScan *node)
 	}
 }
 
-/* The distance as the query spells it; the index has its column first. */
+/* The distance as the query writes it; the index has its column first. */
 static Expr *
-spell_distance(IndexPath *path)
+distance_as_written(IndexPath *path)
 {
 	OpExpr *distance = copyObject(linitial_node(OpExpr, path->indexorderbys));
 	PathKey *key = linitial(path->path.pathkeys);
@@ -189,7 +193,7 @@ limit_to_watch(PlannerInfo *root, const CustomPath *path)
 	Node *count = root->parse->limitCount;
 
 	if (intVal(list_nth(path->custom_private, HNSWF_PRIVATE_MODE)) !=
-			HNSWF_MODE_PERMITTED ||
+			HNSWF_MODE_LIMITED ||
 		IsA(count, Const) || !hnswf_is_scan_constant(count))
 		return NULL;
 	return copyObject(count);
@@ -201,7 +205,7 @@ create_search_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 {
 	IndexPath *index_path = linitial(path->custom_paths);
 	List *output = ((Plan *) linitial(children))->targetlist;
-	Plan *scan = without_gate(linitial(children));
+	Plan *scan = without_result(linitial(children));
 	CustomScan *node = makeNode(CustomScan);
 	List *policies = policy_clauses(root, index_path->indexinfo);
 	int early_clauses;
@@ -217,19 +221,19 @@ create_search_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 	scan->targetlist = columns_of(output, node->scan.plan.qual);
 	node->custom_scan_tlist = lappend(
 		copyObject(scan->targetlist),
-		makeTargetEntry(spell_distance(index_path),
+		makeTargetEntry(distance_as_written(index_path),
 						list_length(scan->targetlist) + 1, NULL, false));
 
 	node->custom_plans = list_make1(scan);
 	if (list_length(children) > 1)
 		node->custom_plans = lappend(
-			node->custom_plans, outerPlan(without_gate(lsecond(children))));
+			node->custom_plans, outerPlan(without_result(lsecond(children))));
 
 	node->custom_private = list_concat_copy(
 		path->custom_private,
 		list_make3(makeInteger(early_clauses),
 				   hnswf_scan_key_flags(root, index_path),
-				   sort_out_conditions(index_path, castNode(IndexScan, scan))));
+				   separate_conditions(index_path, castNode(IndexScan, scan))));
 	return &node->scan.plan;
 }
 
@@ -237,7 +241,7 @@ static const CustomPathMethods path_methods = {
 	.CustomName = HNSWF_SEARCH_NAME, .PlanCustomPath = create_search_plan};
 
 Path *
-hnswf_create_search_path(PlannerInfo *root, const HnswfSearch *search)
+hnswf_create_search_path(PlannerInfo *root, const HnswfPlannedSearch *search)
 {
 	CustomPath *path = makeNode(CustomPath);
 
@@ -258,7 +262,7 @@ hnswf_create_search_path(PlannerInfo *root, const HnswfSearch *search)
 }
 
 Path *
-hnswf_permit_search_path(const Path *path, HnswfSearchMode mode)
+hnswf_copy_search_path(const Path *path, HnswfSearchMode mode)
 {
 	CustomPath *copy;
 

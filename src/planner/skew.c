@@ -42,7 +42,7 @@ static double
 index_skew(PlannerInfo *root, IndexPath *path)
 {
 	double worst = 1;
-	bool in_doubt = false;
+	bool has_parameter = false;
 	ListCell *cell;
 
 	foreach(cell, get_quals_from_indexclauses(path->indexclauses))
@@ -50,13 +50,14 @@ index_skew(PlannerInfo *root, IndexPath *path)
 		RestrictInfo *rinfo = lfirst(cell);
 		double selectivity = worst_selectivity(root, rinfo->clause);
 
-		in_doubt |= selectivity > 0;
+		has_parameter |= selectivity > 0;
 		if (selectivity == 0)
 			selectivity =
 				clause_selectivity(root, (Node *) rinfo, 0, JOIN_INNER, NULL);
 		worst *= selectivity;
 	}
-	return in_doubt ? Max(worst / Max(path->indexselectivity, 1e-12), 1) : 1;
+	return has_parameter ? Max(worst / Max(path->indexselectivity, 1e-12), 1)
+						 : 1;
 }
 
 static double

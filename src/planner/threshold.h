@@ -5,11 +5,7 @@
 #ifndef HNSWF_THRESHOLD_H
 #define HNSWF_THRESHOLD_H
 
-#include "access/skey.h"
-#include "nodes/execnodes.h"
 #include "nodes/pathnodes.h"
-
-#include "am/scan.h"
 
 /*
  * If the clause bounds the distance that orders the path, a list of expressions
@@ -22,10 +18,5 @@ extern List *hnswf_match_threshold(IndexPath *path, Expr *clause);
  * reads must not depend on which hidden ones are within it.
  */
 extern void hnswf_restrict_threshold(List *threshold);
-
-/* Narrows the limit by a threshold, given the ExprStates of the list above. */
-extern void hnswf_apply_threshold(List *states, const ScanKeyData *key,
-								  ExprContext *econtext,
-								  HnswfDistanceLimit *limit);
 
 #endif

@@ -4,7 +4,7 @@
  *
  * Most searches want only the first few percent, and sorting even those would
  * cost more than ranking them all.  So a sample of the ranks cuts the cells
- * into ever larger tranches, and each is bucket-sorted when it is reached.
+ * into ever larger bands, and each is bucket-sorted when it is reached.
  */
 #include "postgres.h"
 
@@ -14,18 +14,18 @@
 #include "store/directory.h"
 
 #define SAMPLE_SIZE 64
-#define FIRST_TRANCHE 4 /* in sample positions */
+#define FIRST_BAND 4 /* in sample positions */
 #define BUCKETS 512
 
 HnswfCellOrder *
 hnswf_cell_order(HnswfStore *store, const HnswfQuery *query)
 {
 	HnswfCellOrder *order = palloc0(sizeof(HnswfCellOrder));
-	uint32 ncells = store->meta.ncells;
+	uint32 ncells = hnswf_cell_count(store);
 
 	order->ncells = ncells;
 	order->ranks = palloc(sizeof(float) * ncells);
-	order->tranche = palloc(sizeof(uint32) * (ncells + 1));
+	order->band = palloc(sizeof(uint32) * (ncells + 1));
 	order->cells = palloc(sizeof(uint32) * ncells);
 	order->done_below = -INFINITY;
 	hnswf_rank_cells(store, query, order->ranks);
@@ -46,7 +46,7 @@ void
 hnswf_cell_order_free(HnswfCellOrder *order)
 {
 	pfree(order->ranks);
-	pfree(order->tranche);
+	pfree(order->band);
 	pfree(order->cells);
 	pfree(order->sample.items);
 	pfree(order);
@@ -65,24 +65,24 @@ hnswf_drop_cells(HnswfCellOrder *order, uint32 position)
 	order->nordered = kept;
 }
 
-/* Lists the positions in "ranks" that belong to the next tranche. */
+/* Lists the positions in "ranks" that belong to the next band. */
 static uint32
-cut_tranche(HnswfCellOrder *order)
+cut_band(HnswfCellOrder *order)
 {
 	const float *ranks = order->ranks;
-	uint32 *tranche = order->tranche;
+	uint32 *band = order->band;
 	uint32 ncells = order->ncells;
 	float low = order->done_below;
 	float high = INFINITY;
 	uint32 n = 0;
 
-	order->tranche_end = Max(FIRST_TRANCHE, 3 * order->tranche_end);
-	if (order->tranche_end < order->sample.n)
-		high = hnswf_scored_estimate(order->sample.items[order->tranche_end]);
+	order->band_end = Max(FIRST_BAND, 3 * order->band_end);
+	if (order->band_end < order->sample.n)
+		high = hnswf_scored_estimate(order->sample.items[order->band_end]);
 
 	for (uint32 i = 0; i < ncells; i++)
 	{
-		tranche[n] = i;
+		band[n] = i;
 		n += (ranks[i] >= low) & (ranks[i] < high);
 	}
 	order->done_below = high;
@@ -98,11 +98,11 @@ bucket_of(float rank, float low, float scale)
 }
 
 static void
-order_tranche(HnswfCellOrder *order)
+order_band(HnswfCellOrder *order)
 {
-	uint32 n = cut_tranche(order);
+	uint32 n = cut_band(order);
 	const float *ranks = order->ranks;
-	const uint32 *tranche = order->tranche;
+	const uint32 *band = order->band;
 	uint32 starts[BUCKETS + 1] = {order->nordered};
 	float low = INFINITY;
 	float high = -INFINITY;
@@ -110,18 +110,18 @@ order_tranche(HnswfCellOrder *order)
 
 	for (uint32 i = 0; i < n; i++)
 	{
-		low = Min(low, ranks[tranche[i]]);
-		high = Max(high, ranks[tranche[i]]);
+		low = Min(low, ranks[band[i]]);
+		high = Max(high, ranks[band[i]]);
 	}
 	scale = high > low ? BUCKETS / (high - low) : 0;
 
 	for (uint32 i = 0; i < n; i++)
-		starts[bucket_of(ranks[tranche[i]], low, scale) + 1]++;
+		starts[bucket_of(ranks[band[i]], low, scale) + 1]++;
 	for (int bucket = 1; bucket < BUCKETS; bucket++)
 		starts[bucket] += starts[bucket - 1];
 	for (uint32 i = 0; i < n; i++)
-		order->cells[starts[bucket_of(ranks[tranche[i]], low, scale)]++] =
-			tranche[i] + 1;
+		order->cells[starts[bucket_of(ranks[band[i]], low, scale)]++] =
+			band[i] + 1;
 	order->nordered += n;
 }
 
@@ -130,6 +130,6 @@ hnswf_order_more_cells(HnswfCellOrder *order)
 {
 	if (order->done_below == INFINITY)
 		return false;
-	order_tranche(order);
+	order_band(order);
 	return true;
 }

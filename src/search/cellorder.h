@@ -17,9 +17,9 @@ typedef struct HnswfCellOrder
 	uint32 nordered;
 
 	HnswfQueue sample;
-	int tranche_end; /* position in the sample */
+	int band_end; /* position in the sample */
 	float done_below;
-	uint32 *tranche;
+	uint32 *band;
 } HnswfCellOrder;
 
 /* Ranks the directory.  Allocates in the current context. */

@@ -10,9 +10,10 @@
 
 #include "utils/memutils.h"
 
+#include "graph/nearest.h"
 #include "search/exact.h"
 #include "store/codes.h"
-#include "store/roster.h"
+#include "store/slots.h"
 
 #define FIRST_PASS_ROWS 512
 #define PASS_GROWTH 32
@@ -25,10 +26,8 @@ struct HnswfExact
 	const HnswfNodeSet *skip;
 	int max_rows;
 
-	int pass_rows;
-	HnswfQueue heap;
-	HnswfScored floor;	 /* earlier passes had everything up to here */
-	HnswfScored ceiling; /* and this one has everything up to here */
+	HnswfScored floor;	  /* earlier passes had everything up to here */
+	HnswfNearest nearest; /* of this pass; a heap once that is over */
 	HnswfBatch batch;
 };
 
@@ -46,17 +45,16 @@ hnswf_exact_create(HnswfMatcher *matcher, const HnswfQuery *query, bool certain,
 	exact->certain = certain;
 	exact->skip = skip;
 	exact->max_rows = (int) Max(max_rows, FIRST_PASS_ROWS);
-	exact->pass_rows = 0;
-	exact->floor = exact->ceiling = 0;
-	hnswf_queue_init(&exact->heap, 2 * FIRST_PASS_ROWS);
-	matcher->locked = true;
+	exact->nearest = (HnswfNearest){0};
+	hnswf_queue_init(&exact->nearest.queue, 2 * FIRST_PASS_ROWS);
+	matcher->keys.locked = true;
 	return exact;
 }
 
 static void
 score_cell(HnswfExact *exact, const HnswfCellWalk *walk)
 {
-	HnswfStore *store = exact->matcher->store;
+	HnswfStore *store = exact->matcher->keys.store;
 	HnswfBatch *batch = &exact->batch;
 	HnswfSlotMask mask =
 		hnswf_match_slots(exact->matcher, walk->cell, walk->first);
@@ -74,52 +72,45 @@ static void
 keep_nearest(HnswfExact *exact)
 {
 	const HnswfBatch *batch = &exact->batch;
-	HnswfQueue *heap = &exact->heap;
 
 	for (int i = 0; i < batch->n; i++)
 	{
 		HnswfScored item = hnswf_scored(batch->estimates[i], batch->nodes[i]);
 
-		if (item > exact->ceiling || item <= exact->floor)
-			continue;
-		hnswf_queue_append(heap, item);
-		if (heap->n == 2 * exact->pass_rows)
-		{
-			hnswf_queue_keep_smallest(heap, exact->pass_rows);
-			exact->ceiling = heap->items[heap->n - 1];
-		}
+		if (item > exact->floor)
+			hnswf_nearest_add(&exact->nearest, item);
 	}
 }
 
 static void
 make_pass(HnswfExact *exact)
 {
-	HnswfStore *store = exact->matcher->store;
+	HnswfStore *store = exact->matcher->keys.store;
 	HnswfCellWalk walk = {HNSWF_WALK_CODED};
+	int64 rows = Max((int64) exact->nearest.n * PASS_GROWTH, FIRST_PASS_ROWS);
 
-	exact->pass_rows =
-		(int) Min(Max((int64) exact->pass_rows * PASS_GROWTH, FIRST_PASS_ROWS),
-				  exact->max_rows);
-	exact->floor = exact->ceiling;
-	exact->ceiling = HNSWF_FARTHEST;
+	exact->floor = exact->nearest.ceiling;
+	hnswf_nearest_reset(&exact->nearest, (int) Min(rows, exact->max_rows));
 
 	while (hnswf_next_cell(store, &walk))
 	{
-		if (walk.cell + 2 <= store->meta.ncells)
+		if (walk.cell + 2 <= hnswf_cell_count(store))
 		{
-			hnswf_prefetch_cell_pages(exact->matcher, walk.cell + 2);
-			hnswf_prefetch_cell_keys(exact->matcher, walk.cell + 1);
+			hnswf_prefetch_cell_pages(&exact->matcher->keys, walk.cell + 2);
+			hnswf_prefetch_cell_keys(&exact->matcher->keys, walk.cell + 1);
 		}
 		score_cell(exact, &walk);
 		keep_nearest(exact);
 	}
-	hnswf_heap_build(&exact->heap);
+	hnswf_heap_build(&exact->nearest.queue);
 }
 
 HnswfScored
 hnswf_exact_next(HnswfExact *exact)
 {
-	if (exact->heap.n == 0 && exact->ceiling != HNSWF_FARTHEST)
+	HnswfQueue *heap = &exact->nearest.queue;
+
+	if (heap->n == 0 && exact->nearest.ceiling != HNSWF_FARTHEST)
 		make_pass(exact);
-	return exact->heap.n > 0 ? hnswf_heap_pop(&exact->heap) : HNSWF_FARTHEST;
+	return heap->n > 0 ? hnswf_heap_pop(heap) : HNSWF_FARTHEST;
 }

@@ -7,10 +7,12 @@
 #include <math.h>
 
 #include "graph/select.h"
+#include "search/approximate.h"
 #include "search/exact.h"
-#include "search/pursue.h"
+#include "search/precision.h"
 #include "search/search.h"
-#include "store/roster.h"
+#include "store/codes.h"
+#include "store/slots.h"
 
 struct HnswfSearch
 {
@@ -20,15 +22,15 @@ struct HnswfSearch
 	Size memory;
 
 	/* NULL in an exact search. */
-	HnswfPursuit *pursuit;
+	HnswfApproximateSearch *approximate;
 	int64 stage; /* rows that the effort so far is good for */
 	const HnswfPool *pool;
 	int ndrawn;			/* from that pool */
-	HnswfQueue waiting; /* drawn, but no rivals yet */
+	HnswfQueue waiting; /* drawn, but too far to be results yet */
 	HnswfQueue ready;	/* a heap */
 	HnswfNodeSet taken;
 
-	/* Takes over from the pursuit, if it gets that far. */
+	/* Takes over from the approximate search, if it gets that far. */
 	HnswfExact *exact;
 
 	bool has_candidate;
@@ -39,7 +41,8 @@ struct HnswfSearch
 
 HnswfSearch *
 hnswf_search_create(HnswfMatcher *matcher, const HnswfQuery *query,
-					double selectivity, bool approximate, Size memory)
+					double selectivity, const HnswfSettings *settings,
+					Size memory)
 {
 	HnswfSearch *search = palloc0(sizeof(HnswfSearch));
 
@@ -47,18 +50,19 @@ hnswf_search_create(HnswfMatcher *matcher, const HnswfQuery *query,
 	search->matcher = matcher;
 	search->query = query;
 	search->memory = memory;
-	if (!approximate)
+	if (settings == NULL)
 	{
 		search->exact = hnswf_exact_create(matcher, query, true, NULL, memory);
 		return search;
 	}
 
-	search->pursuit = hnswf_pursuit_create(matcher, query, selectivity, memory);
+	search->approximate =
+		hnswf_approximate_create(matcher, query, selectivity, settings, memory);
 	hnswf_queue_init(&search->waiting, 256);
 	hnswf_queue_init(&search->ready, 64);
 	hnswf_nodeset_init(&search->taken);
-	hnswf_nodeset_reset(&search->taken, matcher->store->meta.ncells);
-	search->last_code = palloc0(matcher->store->layout->code_size);
+	hnswf_nodeset_reset(&search->taken, hnswf_cell_count(matcher->keys.store));
+	search->last_code = palloc0(hnswf_code_bytes(matcher->keys.store));
 	return search;
 }
 
@@ -78,10 +82,11 @@ stage_for(int64 n)
 static void
 draw_from(HnswfSearch *search, const HnswfPool *pool)
 {
-	HnswfStore *store = search->matcher->store;
+	HnswfStore *store = search->matcher->keys.store;
 	HnswfQueue *waiting = &search->waiting;
-	float edge = hnswf_scored_estimate(pool->bound) +
-				 2 * hnswf_likely_margin(search->pursuit, pool->bound);
+	float edge =
+		hnswf_scored_estimate(pool->bound) +
+		2 * hnswf_likely_margin(&search->approximate->context, pool->bound);
 	HnswfScored last =
 		isnan(edge) ? HNSWF_FARTHEST : Max(pool->bound, hnswf_scored(edge, 0));
 	int fresh;
@@ -129,9 +134,9 @@ hnswf_search_require(HnswfSearch *search, int64 n)
 		hnswf_heap_push(&search->ready, search->scored);
 	search->has_candidate = false;
 
-	/* The pursuit runs out of memory long before an int would. */
+	/* The search runs out of memory long before an int would. */
 	search->stage = stage_for(n);
-	pool = hnswf_pursue(search->pursuit, (int) search->stage);
+	pool = hnswf_approximate_run(search->approximate, (int) search->stage);
 	if (pool != NULL)
 		draw_from(search, pool);
 	else
@@ -153,16 +158,17 @@ hnswf_search_go_on(HnswfSearch *search)
 static void
 describe_candidate(HnswfSearch *search)
 {
-	HnswfStore *store = search->matcher->store;
+	HnswfStore *store = search->matcher->keys.store;
 	HnswfCandidate *candidate = &search->candidate;
 	float bound = hnswf_scored_estimate(search->scored);
 
 	candidate->node = hnswf_scored_node(search->scored);
-	if (search->pursuit != NULL)
+	if (search->approximate != NULL)
 	{
 		candidate->is_copy =
 			hnswf_is_copy(store, candidate->node, search->last_code);
-		bound -= hnswf_likely_margin(search->pursuit, search->scored);
+		bound -=
+			hnswf_likely_margin(&search->approximate->context, search->scored);
 	}
 
 	/* If the code says nothing the distance may be NaN, which no limit bars. */
@@ -193,19 +199,22 @@ hnswf_search_peek(HnswfSearch *search)
 bool
 hnswf_search_take(HnswfSearch *search, ItemPointer tid)
 {
-	HnswfStore *store = search->matcher->store;
+	HnswfStore *store = search->matcher->keys.store;
 	HnswfNode node = search->candidate.node;
 
 	Assert(search->has_candidate);
 	search->has_candidate = false;
-	if (search->pursuit == NULL)
+	if (search->approximate == NULL)
 		return hnswf_live_tid(store, node, tid);
 
-	memcpy(search->last_code, hnswf_peek_code(store, node),
-		   store->layout->code_size);
+	memcpy(search->last_code, hnswf_unlocked_code(store, node),
+		   hnswf_code_bytes(store));
 
-	/* The test peeks, so a rejected node must stay for the last pass. */
-	if (search->pursuit->strategy == HNSWF_POST &&
+	/*
+	 * The test takes no lock and may be wrong, so a node that fails it is left
+	 * for the last pass.
+	 */
+	if (search->approximate->context.strategy->ignores_filter &&
 		!hnswf_match_node(search->matcher, node))
 		return false;
 	if (search->exact == NULL)
@@ -216,11 +225,13 @@ hnswf_search_take(HnswfSearch *search, ItemPointer tid)
 HnswfStrategy
 hnswf_search_first_strategy(const HnswfSearch *search)
 {
-	return search->pursuit ? search->pursuit->first_strategy : HNSWF_EXACT;
+	return search->approximate ? search->approximate->first_strategy
+							   : HNSWF_EXACT;
 }
 
 HnswfStrategy
 hnswf_search_strategy(const HnswfSearch *search)
 {
-	return search->pursuit ? search->pursuit->strategy : HNSWF_EXACT;
+	return search->approximate ? search->approximate->context.strategy->strategy
+							   : HNSWF_EXACT;
 }

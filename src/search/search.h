@@ -27,18 +27,20 @@ typedef struct HnswfCandidate
 	bool is_copy;
 } HnswfCandidate;
 
-/* The search allocates in the current context, now and later. */
+/* Exact if "settings" is NULL.  Allocates in the current context, now and
+ * later. */
 extern HnswfSearch *hnswf_search_create(HnswfMatcher *matcher,
 										const HnswfQuery *query,
-										double selectivity, bool approximate,
+										double selectivity,
+										const HnswfSettings *settings,
 										Size memory);
 
 /* Spends the effort for the n-th candidate to be right, if it has not yet. */
 extern void hnswf_search_require(HnswfSearch *search, int64 n);
 
 /*
- * NULL if no other candidate is a likely rival of those taken so far; then
- * hnswf_search_go_on() makes more, and returns false if there are none.
+ * NULL if no other candidate is likely to be nearer than those taken so far;
+ * then hnswf_search_go_on() makes more, and returns false if there are none.
  */
 extern const HnswfCandidate *hnswf_search_peek(HnswfSearch *search);
 extern bool hnswf_search_go_on(HnswfSearch *search);

@@ -10,8 +10,13 @@
 #include <float.h>
 
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
+#include "graph/nearest.h"
+#include "search/cellorder.h"
+#include "search/precision.h"
 #include "search/sweep.h"
+#include "store/codes.h"
 #include "store/digest.h"
 
 /* Cells whose pages, and whose keys, are fetched ahead of their turn. */
@@ -19,7 +24,7 @@
 #define KEYS_AHEAD 2
 
 /* So many cells in a row without a match make the digests worth reading. */
-#define BARREN_RUN 12
+#define EMPTY_RUN 12
 
 #define BATCH_GOAL 16
 StaticAssertDecl(BATCH_GOAL + HNSWF_MAX_SLOTS <= HNSWF_BATCH_SIZE,
@@ -32,6 +37,35 @@ StaticAssertDecl(BATCH_GOAL + HNSWF_MAX_SLOTS <= HNSWF_BATCH_SIZE,
 #define USUAL_LEAD 1.3
 #define MAX_LEAD 2.6
 
+/* Rows for each result that make a sweep long, and of those, one to keep. */
+#define LONG_SWEEP 800
+#define RESERVE_FRACTION 4
+
+struct HnswfSweep
+{
+	HnswfSearchContext *context; /* NULL in a calibration */
+	HnswfMatcher *matcher;
+	const HnswfQuery *query;
+	HnswfPool found;
+	int at_least; /* rows to find before stopping */
+
+	HnswfScored ceiling; /* farther rows are dropped */
+	int dropped;		 /* since the last gain */
+
+	HnswfCellOrder *order;
+	uint32 ncells;	   /* visited so far */
+	uint32 empty_run;  /* the last so many had no match */
+	bool used_digests; /* whether digests have thinned out the order */
+	int64 rows;		   /* in the visited cells */
+	int64 matches;
+	int64 pairs; /* of a match and another row of its cell */
+	int64 matching_pairs;
+
+	/* One batch is being fetched while the other is scored. */
+	HnswfBatch batches[2];
+	int fetching;
+};
+
 HnswfSweep *
 hnswf_sweep_create(HnswfMatcher *matcher, const HnswfQuery *query)
 {
@@ -40,13 +74,13 @@ hnswf_sweep_create(HnswfMatcher *matcher, const HnswfQuery *query)
 	sweep->matcher = matcher;
 	sweep->query = query;
 	hnswf_pool_init(&sweep->found);
-	sweep->order = hnswf_cell_order(matcher->store, query);
+	sweep->order = hnswf_cell_order(matcher->keys.store, query);
 	sweep->at_least = 0;
 	sweep->ceiling = HNSWF_FARTHEST;
 	sweep->dropped = 0;
-	sweep->ncells = sweep->barren = 0;
-	sweep->screened = false;
-	sweep->rows = sweep->matches = sweep->mates = sweep->matching_mates = 0;
+	sweep->ncells = sweep->empty_run = 0;
+	sweep->used_digests = false;
+	sweep->rows = sweep->matches = sweep->pairs = sweep->matching_pairs = 0;
 	sweep->batches[0].n = sweep->batches[1].n = 0;
 	sweep->fetching = 0;
 	return sweep;
@@ -59,7 +93,7 @@ prefetch_ahead(HnswfSweep *sweep)
 	uint32 cell = hnswf_nth_cell(sweep->order, position + KEYS_AHEAD);
 
 	if (cell != 0)
-		hnswf_prefetch_cell_keys(sweep->matcher, cell);
+		hnswf_prefetch_cell_keys(&sweep->matcher->keys, cell);
 	if (position % PAGES_AHEAD != 0)
 		return;
 
@@ -67,23 +101,23 @@ prefetch_ahead(HnswfSweep *sweep)
 	for (int i = 0;
 		 i < PAGES_AHEAD && (cell = hnswf_nth_cell(sweep->order, position + i));
 		 i++)
-		hnswf_prefetch_cell_pages(sweep->matcher, cell);
+		hnswf_prefetch_cell_pages(&sweep->matcher->keys, cell);
 }
 
 static void
-screen_cells(HnswfSweep *sweep)
+exclude_by_digests(HnswfSweep *sweep)
 {
-	HnswfStore *store = sweep->matcher->store;
+	HnswfStore *store = sweep->matcher->keys.store;
 
-	for (int plane = 0; plane < store->layout->ndigests; plane++)
+	for (int plane = 0; plane < hnswf_digested_planes(store); plane++)
 	{
 		HnswfDigest wanted = hnswf_filter_digest(sweep->matcher->filter, plane);
 
 		if (wanted != HNSWF_ANY_DIGEST)
-			hnswf_screen_cells(store, plane, wanted, sweep->order->ranks);
+			hnswf_exclude_cells(store, plane, wanted, sweep->order->ranks);
 	}
 	hnswf_drop_cells(sweep->order, sweep->ncells);
-	sweep->screened = true;
+	sweep->used_digests = true;
 }
 
 static void
@@ -107,14 +141,14 @@ fill_batch(HnswfSweep *sweep, HnswfBatch *batch)
 		tested = sweep->matcher->tested - tested;
 		sweep->rows += tested;
 		sweep->matches += n;
-		sweep->mates += n * (tested - 1);
-		sweep->matching_mates += (int64) n * (n - 1);
+		sweep->pairs += n * (tested - 1);
+		sweep->matching_pairs += (int64) n * (n - 1);
 
-		sweep->barren = n > 0 ? 0 : sweep->barren + 1;
-		if (sweep->barren == BARREN_RUN && !sweep->screened)
-			screen_cells(sweep);
+		sweep->empty_run = n > 0 ? 0 : sweep->empty_run + 1;
+		if (sweep->empty_run == EMPTY_RUN && !sweep->used_digests)
+			exclude_by_digests(sweep);
 	}
-	hnswf_batch_prefetch(sweep->matcher->store, batch);
+	hnswf_batch_prefetch(sweep->matcher->keys.store, batch);
 }
 
 static inline void
@@ -136,24 +170,10 @@ step(HnswfSweep *sweep)
 	sweep->fetching = !sweep->fetching;
 	fill_batch(sweep, &sweep->batches[sweep->fetching]);
 
-	hnswf_batch_score(sweep->matcher->store, sweep->query, fetched);
+	hnswf_batch_score(sweep->matcher->keys.store, sweep->query, fetched);
 	for (int i = 0; i < fetched->n; i++)
 		keep_or_drop(sweep,
 					 hnswf_scored(fetched->estimates[i], fetched->nodes[i]));
-}
-
-void
-hnswf_sweep_set_ceiling(HnswfSweep *sweep, int n)
-{
-	const HnswfQueue *all = &sweep->found.all;
-	HnswfQueue nearest;
-
-	hnswf_queue_init(&nearest, all->n);
-	memcpy(nearest.items, all->items, sizeof(HnswfScored) * all->n);
-	nearest.n = all->n;
-	hnswf_queue_keep_smallest(&nearest, n);
-	sweep->ceiling = Min(sweep->ceiling, nearest.items[n - 1]);
-	pfree(nearest.items);
 }
 
 /* The nearest cell whose rows have yet to be scored, or 0. */
@@ -177,7 +197,8 @@ weight_of_evidence(HnswfSweep *sweep)
 	uint32 next = next_cell(sweep);
 	double lead;
 
-	if (next == 0 || sweep->matcher->store->meta.metric == HNSWF_INNER_PRODUCT)
+	if (next == 0 ||
+		hnswf_meta(sweep->matcher->keys.store)->metric == HNSWF_INNER_PRODUCT)
 		return 1;
 
 	lead = (double) sweep->order->ranks[next - 1] /
@@ -191,7 +212,7 @@ weight_of_evidence(HnswfSweep *sweep)
  * but the last tenth of them are in.
  */
 static bool
-is_settled(HnswfSweep *sweep, double patience)
+may_stop(HnswfSweep *sweep, double patience)
 {
 	const HnswfPool *found = &sweep->found;
 	int stragglers = (found->size + 9) / 10;
@@ -205,20 +226,22 @@ is_settled(HnswfSweep *sweep, double patience)
 		   waited * weight_of_evidence(sweep) >= patience;
 }
 
-bool
-hnswf_sweep_is_complete(HnswfSweep *sweep)
+/* Is it out of cells that could match, with as many rows kept as wanted? */
+static bool
+is_complete(HnswfSweep *sweep)
 {
 	return next_cell(sweep) == 0 && hnswf_pool_is_full(&sweep->found) &&
 		   sweep->found.bound <= sweep->ceiling;
 }
 
 bool
-hnswf_sweep_run(HnswfSweep *sweep, int wanted, double patience, int max_rows)
+hnswf_sweep_advance(HnswfSweep *sweep, int wanted, double patience,
+					int max_rows)
 {
 	hnswf_pool_resize(&sweep->found, wanted);
 	if (sweep->found.bound > sweep->ceiling)
 		return false;
-	while (!is_settled(sweep, patience))
+	while (!may_stop(sweep, patience))
 	{
 		if (next_cell(sweep) == 0 || sweep->found.all.n >= max_rows)
 			return false;
@@ -228,12 +251,114 @@ hnswf_sweep_run(HnswfSweep *sweep, int wanted, double patience, int max_rows)
 }
 
 /*
- * This is the chance that a match's cell mate matches too, which is the plain
+ * The chance that another row of a match's cell matches too.  That is the plain
  * selectivity if matches are scattered, and more if they are clustered.
  */
-double
-hnswf_sweep_density(const HnswfSweep *sweep)
+static double
+density(const HnswfSweep *sweep)
 {
 	return Max((sweep->matches + 1.0) / (sweep->rows + 1.0),
-			   sweep->matching_mates / (sweep->mates + 1.0));
+			   sweep->matching_pairs / (sweep->pairs + 1.0));
+}
+
+const HnswfPool *
+hnswf_sweep_results(const HnswfSweep *sweep)
+{
+	return &sweep->found;
+}
+
+void *
+hnswf_sweep_start(HnswfSearchContext *context)
+{
+	HnswfSweep *sweep = hnswf_sweep_create(context->matcher, context->query);
+
+	sweep->context = context;
+	return sweep;
+}
+
+int
+hnswf_sweep_nearest_cells(void *state, uint32 *cells, int max)
+{
+	HnswfSweep *sweep = state;
+	int n = 0;
+
+	while (n < max && (cells[n] = hnswf_nth_cell(sweep->order, n)) != 0)
+		n++;
+	return n;
+}
+
+/* From now on, drops the rows beyond the n-th nearest of those it has. */
+static void
+lower_ceiling(HnswfSweep *sweep, int n)
+{
+	const HnswfQueue *all = &sweep->found.all;
+	HnswfNearest nearest;
+
+	hnswf_queue_init(&nearest.queue, 2 * n);
+	hnswf_nearest_reset(&nearest, n);
+	for (int i = 0; i < all->n; i++)
+		hnswf_nearest_add(&nearest, all->items[i]);
+	hnswf_nearest_trim(&nearest);
+	sweep->ceiling = Min(sweep->ceiling, nearest.ceiling);
+	pfree(nearest.queue.items);
+}
+
+/* A long sweep goes on to keep only the rows that a later stage may want. */
+static bool
+advance_within_memory(HnswfSweep *sweep, int wanted, double patience)
+{
+	int max_rows = (int) (Min(sweep->context->memory, MaxAllocSize) /
+						  (4 * sizeof(HnswfScored)));
+	int many = (int) Min(max_rows / 8, (int64) LONG_SWEEP * wanted);
+	int reserve = many / RESERVE_FRACTION;
+
+	for (int kept = many;
+		 HNSWF_MAX_INDISTINCT * wanted <= reserve && kept <= max_rows / 2;
+		 kept *= 2)
+	{
+		if (sweep->found.all.n >= kept)
+			continue;
+		if (hnswf_sweep_advance(sweep, wanted, patience, kept))
+			return true;
+		if (sweep->found.all.n < kept ||
+			hnswf_last_indistinct(sweep->context, &sweep->found))
+			break;
+		lower_ceiling(sweep, reserve);
+	}
+	return hnswf_sweep_advance(sweep, wanted, patience, max_rows);
+}
+
+/*
+ * The rows to wait for depend on the observed selectivity, which the sweep has
+ * just changed, so repeat until they agree.  It must also go well past the last
+ * row that the codes cannot tell from the results.
+ */
+HnswfRunResult
+hnswf_sweep_run(void *state, const HnswfPool **found)
+{
+	HnswfSweep *sweep = state;
+	HnswfSearchContext *context = sweep->context;
+	int wanted = (int) context->estimate.wanted;
+	double patience = 0;
+
+	*found = &sweep->found;
+	while (advance_within_memory(sweep, wanted, patience))
+	{
+		HnswfWorkRequest request = {context->estimate.target_recall, wanted,
+									density(sweep)};
+		double needed =
+			hnswf_estimate_work(hnswf_meta(hnswf_search_store(context)),
+								HNSWF_SWEEP, &request)
+				.effort;
+
+		if (needed > patience * 1.1)
+		{
+			patience = needed;
+			continue;
+		}
+		sweep->at_least = 2 * hnswf_last_indistinct(context, *found);
+		if (sweep->found.all.n >= sweep->at_least)
+			return HNSWF_RUN_DONE;
+	}
+	return is_complete(sweep) ? HNSWF_RUN_DONE : HNSWF_RUN_FAILED;
 }

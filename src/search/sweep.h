@@ -1,38 +1,13 @@
 /*
  * sweep.h
- *	  Scoring the matching rows of the nearest cells.
+ *	  The strategy that scores the matching rows of the nearest cells.
  */
 #ifndef HNSWF_SWEEP_H
 #define HNSWF_SWEEP_H
 
-#include "graph/pool.h"
-#include "search/cellorder.h"
-#include "search/matcher.h"
-#include "store/codes.h"
+#include "search/strategy.h"
 
-typedef struct HnswfSweep
-{
-	HnswfMatcher *matcher;
-	const HnswfQuery *query;
-	HnswfPool found;
-	int at_least; /* rows to find before stopping; the caller may raise it */
-
-	HnswfScored ceiling; /* farther rows are dropped */
-	int dropped;		 /* since the last gain */
-
-	HnswfCellOrder *order;
-	uint32 ncells; /* visited so far */
-	uint32 barren; /* the last so many had no match */
-	bool screened; /* whether digests have thinned out the order */
-	int64 rows;	   /* in the visited cells */
-	int64 matches;
-	int64 mates; /* other rows in a match's cell, summed over the matches */
-	int64 matching_mates;
-
-	/* One batch is being fetched while the other is scored. */
-	HnswfBatch batches[2];
-	int fetching;
-} HnswfSweep;
+typedef struct HnswfSweep HnswfSweep;
 
 extern HnswfSweep *hnswf_sweep_create(HnswfMatcher *matcher,
 									  const HnswfQuery *query);
@@ -42,16 +17,13 @@ extern HnswfSweep *hnswf_sweep_create(HnswfMatcher *matcher,
  * the nearest "wanted".  Returns false if it ran out of cells, or had kept
  * "max_rows", before that; or if it may have dropped a row that is wanted.
  */
-extern bool hnswf_sweep_run(HnswfSweep *sweep, int wanted, double patience,
-							int max_rows);
+extern bool hnswf_sweep_advance(HnswfSweep *sweep, int wanted, double patience,
+								int max_rows);
+extern const HnswfPool *hnswf_sweep_results(const HnswfSweep *sweep);
 
-/* From now on, drops the rows beyond the n-th nearest of those it has. */
-extern void hnswf_sweep_set_ceiling(HnswfSweep *sweep, int n);
-
-/* Is it out of cells that could match, with as many rows kept as wanted? */
-extern bool hnswf_sweep_is_complete(HnswfSweep *sweep);
-
-/* The selectivity of the filter in the places where it has matches. */
-extern double hnswf_sweep_density(const HnswfSweep *sweep);
+/* For HnswfStrategyRoutine. */
+extern void *hnswf_sweep_start(HnswfSearchContext *context);
+extern int hnswf_sweep_nearest_cells(void *state, uint32 *cells, int max);
+extern HnswfRunResult hnswf_sweep_run(void *state, const HnswfPool **found);
 
 #endif

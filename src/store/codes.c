@@ -14,67 +14,72 @@
 void
 hnswf_batch_prefetch(const HnswfStore *store, HnswfBatch *batch)
 {
-	const HnswfLayout *layout = store->layout;
-	Size size = Min(layout->code_size, PREFETCH_BYTES);
+	Size size = Min(store->layout->code_size, PREFETCH_BYTES);
 
+	if (unlikely(store->codes != NULL))
+	{
+		store->codes->prefetch(store->codes, batch);
+		return;
+	}
 	for (int i = 0; i < batch->n; i++)
 	{
-		HnswfPlace place =
-			hnswf_code_place(layout, store->cells, batch->nodes[i]);
+		HnswfPlace place = hnswf_node_code_place(store, batch->nodes[i]);
 
 		batch->places[i] = place;
-		if (unlikely(store->code_cache != NULL) &&
-			hnswf_prefetch_cached_code(store, batch->nodes[i]))
-			batch->buffers[i] = 0;
-		else
-			batch->buffers[i] = hnswf_prefetch(store, place, size);
+		batch->buffers[i] = hnswf_prefetch(store, place, size);
 	}
 }
 
-/* Scores the codes that could not be peeked, overlapping any disk reads. */
+/*
+ * Scores the codes that could not be read unlocked, overlapping any disk reads.
+ */
 static pg_noinline void
-score_strays(HnswfStore *store, const HnswfQuery *query, HnswfBatch *batch,
-			 const uint16 *strays, int n)
+score_missed(HnswfStore *store, const HnswfQuery *query, HnswfBatch *batch,
+			 const uint16 *missed, int n)
 {
-	for (int i = 1; i < n && store->unpinned && !store->building; i++)
+	for (int i = 1; i < n && store->unpinned; i++)
 	{
-		BlockNumber block = batch->places[strays[i]].block;
+		BlockNumber block = batch->places[missed[i]].block;
 
-		if (block != batch->places[strays[i - 1]].block)
+		if (block != batch->places[missed[i - 1]].block)
 			PrefetchBuffer(store->index, MAIN_FORKNUM, block);
 	}
 	for (int i = 0; i < n; i++)
-		batch->estimates[strays[i]] = hnswf_estimate(
-			query, hnswf_peek_code(store, batch->nodes[strays[i]]));
+		batch->estimates[missed[i]] = hnswf_estimate(
+			query, hnswf_unlocked_code(store, batch->nodes[missed[i]]));
 }
 
 void
 hnswf_batch_score(HnswfStore *store, const HnswfQuery *query, HnswfBatch *batch)
 {
 	const HnswfCode *codes[HNSWF_BATCH_SIZE];
-	uint16 strays[HNSWF_BATCH_SIZE];
-	int nstrays = 0;
+	uint16 missed[HNSWF_BATCH_SIZE];
+	int nmissed = 0;
 
+	if (unlikely(store->codes != NULL))
+	{
+		store->codes->score(store->codes, query, batch);
+		return;
+	}
 	for (int i = 0; i < batch->n; i++)
 	{
 		int id = batch->buffers[i];
 
 		if (likely(hnswf_buffer_holds(store, id, batch->places[i].block)))
 			codes[i] = (const void *) hnswf_buffer_bytes(id, batch->places[i]);
-		else if (store->code_cache == NULL ||
-				 !(codes[i] = hnswf_find_cached_code(store, batch->nodes[i])))
+		else
 		{
 			/* Any bytes will do to keep the place. */
 			codes[i] = (const void *) store->scratch;
-			strays[nstrays++] = i;
+			missed[nmissed++] = i;
 		}
 	}
 
-	if (nstrays < batch->n)
+	if (nmissed < batch->n)
 		hnswf_estimate_each(query, codes, batch->n, batch->estimates);
-	if (nstrays > 0)
-		score_strays(store, query, batch, strays, nstrays);
-	pgBufferUsage.shared_blks_hit += batch->n - nstrays;
+	if (nmissed > 0)
+		score_missed(store, query, batch, missed, nmissed);
+	pgBufferUsage.shared_blks_hit += batch->n - nmissed;
 	store->work.distances += batch->n;
 }
 
@@ -117,7 +122,7 @@ hnswf_batch_score_locked(HnswfStore *store, const HnswfQuery *query,
 void
 hnswf_read_code(HnswfStore *store, HnswfNode node, HnswfCode *code)
 {
-	hnswf_read(store, hnswf_code_place(store->layout, store->cells, node), code,
+	hnswf_read(store, hnswf_node_code_place(store, node), code,
 			   store->layout->code_size);
 }
 

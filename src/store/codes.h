@@ -5,8 +5,7 @@
 #ifndef HNSWF_CODES_H
 #define HNSWF_CODES_H
 
-#include "store/codecache.h"
-#include "store/peek.h"
+#include "store/unlocked.h"
 
 #define HNSWF_BATCH_SIZE 320
 
@@ -27,10 +26,29 @@ StaticAssertDecl(HNSWF_BATCH_SIZE >= HNSWF_MAX_DEGREE &&
 					 HNSWF_BATCH_SIZE >= HNSWF_MAX_SLOTS,
 				 "a batch must hold a list or a cell");
 
+/*
+ * Where unlocked reads get codes, if not from the index's pages.  The functions
+ * stand in for hnswf_unlocked_code(), hnswf_batch_prefetch() and _score().
+ */
+struct HnswfCodeSource
+{
+	const HnswfCode *(*read)(HnswfCodeSource *source, HnswfNode node);
+	void (*prefetch)(HnswfCodeSource *source, HnswfBatch *batch);
+	void (*score)(HnswfCodeSource *source, const HnswfQuery *query,
+				  HnswfBatch *batch);
+};
+
+/* NULL goes back to the pages. */
+static inline void
+hnswf_set_code_source(HnswfStore *store, HnswfCodeSource *source)
+{
+	store->codes = source;
+}
+
 /* Call this once "n" and "nodes" are set. */
 extern void hnswf_batch_prefetch(const HnswfStore *store, HnswfBatch *batch);
 
-/* Sets "estimates", by peeking. */
+/* Sets "estimates", with no lock. */
 extern void hnswf_batch_score(HnswfStore *store, const HnswfQuery *query,
 							  HnswfBatch *batch);
 
@@ -41,15 +59,14 @@ extern void hnswf_batch_score(HnswfStore *store, const HnswfQuery *query,
 extern void hnswf_batch_score_locked(HnswfStore *store, const HnswfQuery *query,
 									 HnswfBatch *batch, bool certain);
 
-/* Good until the next read or peek. */
+/* Takes no lock.  Good until the store's next read. */
 static inline const HnswfCode *
-hnswf_peek_code(HnswfStore *store, HnswfNode node)
+hnswf_unlocked_code(HnswfStore *store, HnswfNode node)
 {
-	if (unlikely(store->code_cache != NULL))
-		return hnswf_cached_code(store, node);
-	return hnswf_peek(store,
-					  hnswf_code_place(store->layout, store->cells, node),
-					  store->layout->code_size);
+	if (unlikely(store->codes != NULL))
+		return store->codes->read(store->codes, node);
+	return hnswf_read_unlocked(store, hnswf_node_code_place(store, node),
+							   store->layout->code_size);
 }
 
 extern void hnswf_read_code(HnswfStore *store, HnswfNode node, HnswfCode *code);

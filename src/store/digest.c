@@ -13,7 +13,7 @@
 #include "miscadmin.h"
 
 #include "store/digest.h"
-#include "store/peek.h"
+#include "store/unlocked.h"
 
 static HnswfPlace
 digest_place(const HnswfStore *store, uint32 cell, int plane)
@@ -89,8 +89,8 @@ hnswf_set_digests(HnswfStore *store, uint32 cell, const HnswfDigest *digests)
 }
 
 void
-hnswf_screen_cells(HnswfStore *store, int plane, HnswfDigest wanted,
-				   float *ranks)
+hnswf_exclude_cells(HnswfStore *store, int plane, HnswfDigest wanted,
+					float *ranks)
 {
 	uint32 ncells = store->meta.ncells;
 	uint32 per_page = store->layout->entries_per_page;
@@ -99,8 +99,8 @@ hnswf_screen_cells(HnswfStore *store, int plane, HnswfDigest wanted,
 	{
 		uint32 n = Min(per_page, ncells - done);
 		const HnswfDigest *digests =
-			hnswf_peek(store, digest_place(store, done + 1, plane),
-					   n * sizeof(HnswfDigest));
+			hnswf_read_unlocked(store, digest_place(store, done + 1, plane),
+								n * sizeof(HnswfDigest));
 
 		CHECK_FOR_INTERRUPTS();
 		for (uint32 i = 0; i < n; i++)

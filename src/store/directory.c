@@ -6,11 +6,10 @@
 
 #include "miscadmin.h"
 
-#include "store/codes.h"
 #include "store/directory.h"
+#include "store/handle.h"
 #include "store/meta.h"
-#include "store/peek.h"
-#include "store/roster.h"
+#include "store/unlocked.h"
 
 #define MAX_ENTRIES_PER_PAGE                                                   \
 	(HNSWF_CONTENTS_SIZE / (sizeof(HnswfCellEntry) + sizeof(HnswfCode)))
@@ -82,10 +81,14 @@ uint32
 hnswf_add_cell(HnswfStore *store, int capacity, const HnswfCode *centroid,
 			   float spread)
 {
-	/* Its first row counts already, or others would take it for a spare. */
+	/*
+	 * Count the first row already, or another insert would reuse the cell as an
+	 * empty one.
+	 */
 	HnswfCellEntry entry = {.capacity = capacity, .fill = 1, .spread = spread};
 	HnswfPlace place;
 
+	Assert(store->holds_growth_lock);
 	if (store->meta.ncells == HNSWF_MAX_CELLS)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("index \"%s\" cannot hold more rows",
@@ -114,21 +117,6 @@ hnswf_set_centroid(HnswfStore *store, uint32 cell, const HnswfCode *centroid,
 }
 
 void
-hnswf_refresh_centroid(HnswfStore *store, uint32 cell)
-{
-	HnswfNode nodes[HNSWF_MAX_SLOTS];
-	int n = hnswf_live_nodes(store, cell, nodes);
-	HnswfCode *centroid;
-	float spread;
-
-	if (n == 0)
-		return;
-	centroid = hnswf_mean_of_nodes(store, nodes, n, &spread);
-	hnswf_set_centroid(store, cell, centroid, spread);
-	pfree(centroid);
-}
-
-void
 hnswf_set_fill(HnswfStore *store, uint32 cell, uint32 fill)
 {
 	HnswfPlace place = field_place(hnswf_entry_place(store, cell),
@@ -141,9 +129,9 @@ hnswf_set_fill(HnswfStore *store, uint32 cell, uint32 fill)
 }
 
 HnswfCellEntry
-hnswf_peek_entry(HnswfStore *store, uint32 cell)
+hnswf_unlocked_entry(HnswfStore *store, uint32 cell)
 {
-	return *(const HnswfCellEntry *) hnswf_peek(
+	return *(const HnswfCellEntry *) hnswf_read_unlocked(
 		store, hnswf_entry_place(store, cell), sizeof(HnswfCellEntry));
 }
 
@@ -154,7 +142,7 @@ rank_run(HnswfStore *store, const HnswfQuery *query, uint32 first, int n,
 {
 	Size stride = store->layout->entry_size;
 	const char *entries =
-		hnswf_peek(store, hnswf_entry_place(store, first), n * stride);
+		hnswf_read_unlocked(store, hnswf_entry_place(store, first), n * stride);
 	float spreads[MAX_ENTRIES_PER_PAGE];
 
 	hnswf_estimate_run(query, entries + sizeof(HnswfCellEntry), (int) stride, n,

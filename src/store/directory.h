@@ -14,14 +14,11 @@ extern uint32 hnswf_add_cell(HnswfStore *store, int capacity,
 extern void hnswf_set_centroid(HnswfStore *store, uint32 cell,
 							   const HnswfCode *centroid, float spread);
 
-/* Makes the centroid and spread those of the cell's live rows. */
-extern void hnswf_refresh_centroid(HnswfStore *store, uint32 cell);
-
 /* Writes only if that is a change.  The caller holds the cell's lock. */
 extern void hnswf_set_fill(HnswfStore *store, uint32 cell, uint32 fill);
 
-/* By peeking. */
-extern HnswfCellEntry hnswf_peek_entry(HnswfStore *store, uint32 cell);
+/* These take no lock. */
+extern HnswfCellEntry hnswf_unlocked_entry(HnswfStore *store, uint32 cell);
 extern float hnswf_rank_cell(HnswfStore *store, const HnswfQuery *query,
 							 uint32 cell);
 

@@ -108,11 +108,11 @@ typedef struct HnswfSlotStates
 } HnswfSlotStates;
 
 /* Begins a cell's first keys page.  The planes follow. */
-typedef struct HnswfRoster
+typedef struct HnswfSlotTable
 {
 	HnswfSlotStates states;
 	ItemPointerData tids[HNSWF_MAX_SLOTS];
-} HnswfRoster;
+} HnswfSlotTable;
 
 /*
  * A directory page has an array of its cells' digests for each plane, and then
@@ -212,7 +212,7 @@ typedef struct HnswfMetaPage
 StaticAssertDecl(sizeof(HnswfCode) == 16, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfPageLabel) == 8, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfSlotStates) == 64, "stored struct changed size");
-StaticAssertDecl(sizeof(HnswfRoster) == 1600, "stored struct changed size");
+StaticAssertDecl(sizeof(HnswfSlotTable) == 1600, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfCellEntry) == 16, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfCurve) == 40, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfCalibration) == 812, "stored struct changed size");

@@ -20,7 +20,7 @@ pages_for(int items, int per_page)
 static void
 lay_out_keys(HnswfLayout *layout, const HnswfMeta *meta)
 {
-	uint32 position = HNSWF_CONTENTS_OFFSET + sizeof(HnswfRoster);
+	uint32 position = HNSWF_CONTENTS_OFFSET + sizeof(HnswfSlotTable);
 
 	layout->nplanes = meta->nplanes;
 	layout->key_pages = 1;

@@ -7,21 +7,21 @@
  */
 #include "postgres.h"
 
+#include "store/handle.h"
 #include "store/links.h"
 
 void
-hnswf_peek_links(HnswfStore *store, HnswfNode node, int layer,
-				 HnswfLinks *links)
+hnswf_unlocked_links(HnswfStore *store, HnswfNode node, int layer,
+					 HnswfLinks *links)
 {
-	HnswfPlace place =
-		hnswf_list_place(store->layout, store->cells, node, layer);
+	HnswfPlace place = hnswf_node_list_place(store, node, layer);
 	Size size = hnswf_list_size(store);
 	HnswfNode *nodes = links->nodes;
 	int degree = store->layout->degree;
 	int n = 0;
 
 	/* What is checked must be the copy, not the page. */
-	memcpy(nodes, hnswf_peek(store, place, size), size);
+	memcpy(nodes, hnswf_read_unlocked(store, place, size), size);
 	pg_compiler_barrier();
 
 	while (n < degree && hnswf_node_exists(store, nodes[n]))
@@ -61,8 +61,7 @@ void
 hnswf_read_links(HnswfStore *store, HnswfNode node, int layer,
 				 HnswfLinks *links)
 {
-	HnswfPlace place =
-		hnswf_list_place(store->layout, store->cells, node, layer);
+	HnswfPlace place = hnswf_node_list_place(store, node, layer);
 
 	UnlockReleaseBuffer(lock_list(store, place, BUFFER_LOCK_SHARE, links));
 	if (all_exist(store, links))
@@ -77,8 +76,7 @@ bool
 hnswf_replace_links(HnswfStore *store, HnswfNode node, int layer,
 					const HnswfLinks *expected, const HnswfLinks *links)
 {
-	HnswfPlace place =
-		hnswf_list_place(store->layout, store->cells, node, layer);
+	HnswfPlace place = hnswf_node_list_place(store, node, layer);
 	HnswfLinks current;
 	Buffer buffer = lock_list(store, place, BUFFER_LOCK_EXCLUSIVE, &current);
 	bool unchanged =
@@ -86,6 +84,7 @@ hnswf_replace_links(HnswfStore *store, HnswfNode node, int layer,
 							 memcmp(expected->nodes, current.nodes,
 									sizeof(HnswfNode) * current.n) == 0);
 
+	Assert(links->n <= store->layout->degree);
 	if (unchanged)
 	{
 		memset(current.nodes, 0, hnswf_list_size(store));
@@ -101,8 +100,7 @@ bool
 hnswf_append_link(HnswfStore *store, HnswfNode node, int layer,
 				  HnswfNode neighbor)
 {
-	HnswfPlace place =
-		hnswf_list_place(store->layout, store->cells, node, layer);
+	HnswfPlace place = hnswf_node_list_place(store, node, layer);
 	HnswfLinks current;
 	Buffer buffer = lock_list(store, place, BUFFER_LOCK_EXCLUSIVE, &current);
 	bool linked = hnswf_links_contain(&current, neighbor);

@@ -5,7 +5,7 @@
 #ifndef HNSWF_LINKS_H
 #define HNSWF_LINKS_H
 
-#include "store/peek.h"
+#include "store/unlocked.h"
 
 /* One node's neighbors in one layer. */
 typedef struct HnswfLinks
@@ -20,26 +20,18 @@ hnswf_list_size(const HnswfStore *store)
 	return store->layout->degree * sizeof(HnswfNode);
 }
 
-/* How long a list may grow: 2 * m, or m in an upper layer. */
-static inline int
-hnswf_layer_degree(const HnswfStore *store, int layer)
-{
-	bool upper = layer > 0 && layer <= HNSWF_MAX_LEVEL;
-
-	return upper ? store->layout->degree / 2 : store->layout->degree;
-}
-
 static inline void
 hnswf_prefetch_links(const HnswfStore *store, HnswfNode node, int layer)
 {
-	hnswf_prefetch(store,
-				   hnswf_list_place(store->layout, store->cells, node, layer),
+	hnswf_prefetch(store, hnswf_node_list_place(store, node, layer),
 				   hnswf_list_size(store));
 }
 
-/* Peeks; leaves out nodes that do not exist, as far as the store knows. */
-extern void hnswf_peek_links(HnswfStore *store, HnswfNode node, int layer,
-							 HnswfLinks *links);
+/*
+ * Takes no lock; leaves out nodes that do not exist, as far as the store knows.
+ */
+extern void hnswf_unlocked_links(HnswfStore *store, HnswfNode node, int layer,
+								 HnswfLinks *links);
 
 /* Locks; the list as stored.  Refreshes the store if it names a new cell. */
 extern void hnswf_read_links(HnswfStore *store, HnswfNode node, int layer,

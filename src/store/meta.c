@@ -6,11 +6,9 @@
 
 #include "access/xloginsert.h"
 #include "miscadmin.h"
-#include "storage/lmgr.h"
 
 #include "store/meta.h"
 #include "store/page.h"
-#include "store/roster.h"
 
 #define FLOATS_PER_PAGE (HNSWF_CONTENTS_SIZE / (int) sizeof(float))
 
@@ -166,6 +164,13 @@ hnswf_save_meta_range(HnswfStore *store, Size start, Size end)
 }
 
 void
+hnswf_save_calibration(HnswfStore *store, const HnswfCalibration *calibration)
+{
+	store->meta.calibration = *calibration;
+	hnswf_save_meta_fields(store, calibration, calibration_version);
+}
+
+void
 hnswf_save_key_kinds(HnswfStore *store, const HnswfKeyKind *kinds)
 {
 	if (memcmp(store->meta.key_kinds, kinds, sizeof(store->meta.key_kinds)) ==
@@ -193,19 +198,6 @@ hnswf_swap_entry(HnswfStore *store, HnswfNode old, HnswfNode entry)
 	}
 	UnlockReleaseBuffer(buffer);
 	return unchanged;
-}
-
-void
-hnswf_lock_growth(HnswfStore *store)
-{
-	LockPage(store->index, HNSWF_META_BLOCK, ExclusiveLock);
-	hnswf_store_refresh(store);
-}
-
-void
-hnswf_unlock_growth(HnswfStore *store)
-{
-	UnlockPage(store->index, HNSWF_META_BLOCK, ExclusiveLock);
 }
 
 void
@@ -237,6 +229,12 @@ transfer_centre(HnswfStore *store, const float *source, float *destination)
 	}
 }
 
+void
+hnswf_write_centre(HnswfStore *store, const float *centre)
+{
+	transfer_centre(store, centre, NULL);
+}
+
 float *
 hnswf_read_centre(HnswfStore *store)
 {
@@ -250,89 +248,4 @@ int
 hnswf_centre_pages(int dimensions)
 {
 	return (dimensions + FLOATS_PER_PAGE - 1) / FLOATS_PER_PAGE;
-}
-
-/*
- * Adds the centre and the first directory page, and publishes both at once.  A
- * vacant index gives up its cells, whose pages scans may still be reading.
- */
-static void
-add_vector_pages(HnswfStore *store, int dimensions, const float *centre)
-{
-	HnswfMeta *meta = &store->meta;
-	int centre_pages = hnswf_centre_pages(dimensions);
-	HnswfLayout layout;
-
-	if (meta->vacant)
-		meta->bits = hnswf_options(store->index)->bits;
-	if (meta->bits == 0)
-		meta->bits = hnswf_default_bits(dimensions);
-	hnswf_check_code_fits(store->index, dimensions, meta->bits);
-	meta->dimensions = dimensions;
-	hnswf_layout_init(&layout, meta);
-	meta->capacity = hnswf_best_capacity(&layout);
-	meta->centre = meta->next_block;
-	meta->directory = meta->centre + centre_pages;
-	meta->next_block = meta->directory + 1;
-	meta->ncells = 0;
-	meta->entry = HNSWF_NO_NODE;
-	meta->calibration = (HnswfCalibration){0};
-	meta->vacant = false;
-
-	hnswf_new_pages(store, meta->centre, centre_pages, HNSWF_PAGE_CENTRE);
-	hnswf_new_pages(store, meta->directory, 1, HNSWF_PAGE_DIRECTORY);
-	transfer_centre(store, centre, NULL);
-	hnswf_save_meta_fields(store, bits, vacant);
-}
-
-void
-hnswf_set_dimensions(HnswfStore *store, int dimensions, const float *centre)
-{
-	hnswf_lock_growth(store);
-	if (store->meta.vacant && store->meta.dimensions == dimensions)
-	{
-		store->meta.vacant = false;
-		hnswf_save_meta(store, vacant);
-	}
-	else if (hnswf_fixed_dimensions(store) == 0)
-		add_vector_pages(store, dimensions, centre);
-	hnswf_unlock_growth(store);
-	hnswf_store_refresh(store);
-}
-
-static bool
-has_vectors(HnswfStore *store)
-{
-	HnswfCellWalk walk = {HNSWF_WALK_CODED |
-						  HNSWF_WALK_CHAIN(HNSWF_CHAIN_ZERO)};
-
-	while (hnswf_next_cell(store, &walk))
-	{
-		HnswfSlotStates states = hnswf_read_states(store, walk.first);
-
-		if (!hnswf_mask_is_empty(&states.live) ||
-			!hnswf_mask_is_empty(&states.dead))
-			return true;
-	}
-	return false;
-}
-
-/*
- * A statement that inserts holds a lock on the index that conflicts with ours.
- * So no row is on its way into a cell, and each later one sees the flag.
- */
-void
-hnswf_release_dimensions(HnswfStore *store)
-{
-	if (hnswf_fixed_dimensions(store) == 0 ||
-		!ConditionalLockRelation(store->index, ShareLock))
-		return;
-
-	hnswf_store_refresh(store);
-	if (!has_vectors(store))
-	{
-		store->meta.vacant = true;
-		hnswf_save_meta(store, vacant);
-	}
-	UnlockRelation(store->index, ShareLock);
 }

@@ -23,35 +23,19 @@ extern void hnswf_check_meta(const HnswfStore *store);
 	hnswf_save_meta_fields(store, field, field)
 extern void hnswf_save_meta_range(HnswfStore *store, Size start, Size end);
 
+extern void hnswf_save_calibration(HnswfStore *store,
+								   const HnswfCalibration *calibration);
+
 /* Writes only if that is a change. */
 extern void hnswf_save_key_kinds(HnswfStore *store, const HnswfKeyKind *kinds);
 
 /* Changes the entry point, unless it is no longer the old one. */
 extern bool hnswf_swap_entry(HnswfStore *store, HnswfNode old, HnswfNode entry);
 
-/*
- * The right to add pages, which readers do not wait for.  Taking it refreshes
- * the store.  No buffer lock may be held.
- */
-extern void hnswf_lock_growth(HnswfStore *store);
-extern void hnswf_unlock_growth(HnswfStore *store);
-
 /* Raises an error unless a code of that shape fits a page. */
 extern void hnswf_check_code_fits(Relation index, int dimensions, int bits);
 
-/* The length that vectors must have; 0 if the next one will decide. */
-static inline int
-hnswf_fixed_dimensions(const HnswfStore *store)
-{
-	return store->meta.vacant ? 0 : store->meta.dimensions;
-}
-
-/* Lets the next vector have any length, if none is left and nobody inserts. */
-extern void hnswf_release_dimensions(HnswfStore *store);
-
-/* Does nothing if another process got there first.  Refreshes the store. */
-extern void hnswf_set_dimensions(HnswfStore *store, int dimensions,
-								 const float *centre);
+extern void hnswf_write_centre(HnswfStore *store, const float *centre);
 extern float *hnswf_read_centre(HnswfStore *store);
 extern int hnswf_centre_pages(int dimensions);
 

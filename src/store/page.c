@@ -5,8 +5,8 @@
 #include "postgres.h"
 
 #include "base/testhook.h"
+#include "store/buffermap.h"
 #include "store/page.h"
-#include "store/peek.h"
 
 #define NEXT_OFFSET (HNSWF_LABEL_OFFSET + offsetof(HnswfPageLabel, next))
 
@@ -49,7 +49,7 @@ hnswf_lock_page(HnswfStore *store, BlockNumber block, HnswfPageKind kind,
 	if (page_label(page)->kind != kind ||
 		header->pd_lower < HNSWF_CONTENTS_OFFSET || header->pd_upper != BLCKSZ)
 	{
-		hnswf_peek_forget(store, block);
+		hnswf_buffer_map_forget(store, block);
 		hnswf_corrupted(store, block, "is not the expected kind of page");
 	}
 	return buffer;
@@ -101,7 +101,8 @@ begin_edit(const HnswfStore *store, Buffer buffer, int flags)
 {
 	HnswfEdit edit = {buffer, BufferGetPage(buffer), NULL};
 
-	if (!store->building && RelationNeedsWAL(store->index))
+	Assert(hnswf_holds_exclusively(buffer));
+	if (store->logged)
 	{
 		hnswf_test_point("wal");
 		edit.record = GenericXLogStart(store->index);
@@ -165,6 +166,7 @@ hnswf_new_pages(HnswfStore *store, BlockNumber first, int count,
 {
 	BlockNumber length = RelationGetNumberOfBlocks(store->index);
 
+	Assert(store->holds_growth_lock);
 	if (first > length)
 		hnswf_corrupted(store, length, "is missing from the file");
 

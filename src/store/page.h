@@ -57,6 +57,16 @@ extern void hnswf_page_init(Page page, HnswfPageKind kind);
 extern void hnswf_new_pages(HnswfStore *store, BlockNumber first, int count,
 							HnswfPageKind kind);
 
+/* For assertions.  A temporary index has no locks to check. */
+static inline bool
+hnswf_holds_exclusively(Buffer buffer)
+{
+	return BufferIsLocal(buffer) ||
+		   LWLockHeldByMeInMode(
+			   BufferDescriptorGetContentLock(GetBufferDescriptor(buffer - 1)),
+			   LW_EXCLUSIVE);
+}
+
 static inline const void *
 hnswf_page_contents(Buffer buffer)
 {

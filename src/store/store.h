@@ -19,41 +19,98 @@ typedef struct HnswfWork
 	int64 cells;
 } HnswfWork;
 
-typedef struct HnswfCodeCache HnswfCodeCache;
+typedef struct HnswfCodeSource HnswfCodeSource;
 
+/* Outside store/, use the functions below, not the fields. */
 typedef struct HnswfStore
 {
 	Relation index;
-	bool building; /* changes are logged later, as whole pages */
+	bool logged;			/* does each change get a WAL record? */
+	bool holds_growth_lock; /* for assertions */
 	HnswfWork work;
 
-	/* As of the last refresh.  Cells added since are out of sight. */
+	/* As of the last refresh.  Cells added since are ignored. */
 	HnswfMeta meta;
 	const HnswfLayout *layout;
 	const HnswfCodec *codec; /* NULL until the dimensions are known */
 	const HnswfCell *cells;	 /* by cell number */
 	const BlockNumber *directory;
 
-	HnswfCodeCache *code_cache; /* only while a large build links its nodes */
+	HnswfCodeSource *codes; /* NULL for the index's own pages; see codes.h */
 
-	/* For peek.h. */
+	/* For buffermap.h and unlocked.h. */
 	bool unpinned;
 	BufferTag tag;
 	uint32 map_offset;
 	char *scratch;
 } HnswfStore;
 
-/* Allocates in the current context.  Reads nothing before a refresh. */
-extern HnswfStore *hnswf_store_create(Relation index);
+static inline Relation
+hnswf_store_index(const HnswfStore *store)
+{
+	return store->index;
+}
 
-/* Rereads the metapage.  No buffer lock may be held. */
-extern void hnswf_store_refresh(HnswfStore *store);
+/* The metapage, as of the last refresh. */
+static inline const HnswfMeta *
+hnswf_meta(const HnswfStore *store)
+{
+	return &store->meta;
+}
 
-extern HnswfStore *hnswf_store_open(Relation index);
-extern void hnswf_store_close(HnswfStore *store);
+/* NULL until the dimensions are known. */
+static inline const HnswfCodec *
+hnswf_store_codec(const HnswfStore *store)
+{
+	return store->codec;
+}
 
-/* Must be called when an index's file is emptied. */
-extern void hnswf_store_forget(Oid index);
+static inline int
+hnswf_code_bytes(const HnswfStore *store)
+{
+	return store->layout->code_size;
+}
+
+/* Cells are numbered from 1 to this. */
+static inline uint32
+hnswf_cell_count(const HnswfStore *store)
+{
+	return store->meta.ncells;
+}
+
+static inline int
+hnswf_cell_capacity(const HnswfStore *store, uint32 cell)
+{
+	return store->cells[cell].capacity;
+}
+
+/* Its first block. */
+static inline BlockNumber
+hnswf_cell_block(const HnswfStore *store, uint32 cell)
+{
+	return store->cells[cell].first;
+}
+
+static inline int
+hnswf_codes_per_page(const HnswfStore *store)
+{
+	return store->layout->codes_per_page;
+}
+
+static inline HnswfWork *
+hnswf_work(HnswfStore *store)
+{
+	return &store->work;
+}
+
+/* How long a list may grow: 2 * m, or m in an upper layer. */
+static inline int
+hnswf_layer_degree(const HnswfStore *store, int layer)
+{
+	bool upper = layer > 0 && layer <= HNSWF_MAX_LEVEL;
+
+	return upper ? store->layout->degree / 2 : store->layout->degree;
+}
 
 /* The share of the index that cannot be in shared buffers at any one time. */
 static inline double
@@ -71,6 +128,18 @@ hnswf_node_exists(const HnswfStore *store, HnswfNode node)
 	/* Cell 0 has no slots. */
 	return hnswf_node_slot(node) <
 		   store->cells[cell <= store->meta.ncells ? cell : 0].capacity;
+}
+
+static inline HnswfPlace
+hnswf_node_code_place(const HnswfStore *store, HnswfNode node)
+{
+	return hnswf_code_place(store->layout, store->cells, node);
+}
+
+static inline HnswfPlace
+hnswf_node_list_place(const HnswfStore *store, HnswfNode node, int layer)
+{
+	return hnswf_list_place(store->layout, store->cells, node, layer);
 }
 
 static inline HnswfPlace

@@ -39,7 +39,7 @@ struct HnswfCodec
 
 struct HnswfQuery
 {
-	HnswfProbe probe;
+	HnswfKernelQuery prepared;
 	HnswfScorer score;
 	const HnswfCodec *codec;
 	bool euclidean; /* else estimates are negative inner products */

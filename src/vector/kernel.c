@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/cpu.h"
 #include "vector/kernel.h"
 
 const HnswfKernels *hnswf_kernels = &hnswf_portable_kernels;
@@ -12,11 +13,9 @@ void
 hnswf_choose_kernels(void)
 {
 #if defined(HNSWF_X86_KERNELS)
-	/* These also check that the operating system saves the registers. */
-	if (__builtin_cpu_supports("avx512bw") &&
-		__builtin_cpu_supports("avx512vnni"))
+	if (hnswf_cpu_level() == HNSWF_CPU_AVX512)
 		hnswf_kernels = &hnswf_avx512_kernels;
-	else if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+	else if (hnswf_cpu_level() == HNSWF_CPU_AVX2)
 		hnswf_kernels = &hnswf_avx2_kernels;
 #elif defined(HNSWF_NEON_KERNELS)
 	hnswf_kernels = &hnswf_neon_kernels;

@@ -10,8 +10,8 @@
 /* A code's data is a whole number of blocks of this many bytes. */
 #define HNSWF_BLOCK 16
 
-/* Kernels may read this many zero bytes after a probe's elements. */
-#define HNSWF_PROBE_PADDING 64
+/* Kernels may read this many zero bytes after a query's elements. */
+#define HNSWF_QUERY_PADDING 64
 
 /*
  * What a kernel needs of a query.  An estimate is
@@ -23,7 +23,7 @@
  * its low half and element i + bytes in its high half, and a half with value u
  * stands for 2u - 15.
  */
-typedef struct HnswfProbe
+typedef struct HnswfKernelQuery
 {
 	void *elements;	   /* int8, or float for 32-bit codes */
 	int bytes;		   /* size of a code's data */
@@ -32,9 +32,9 @@ typedef struct HnswfProbe
 	float base;
 	float weight;
 	float factor;
-} HnswfProbe;
+} HnswfKernelQuery;
 
-typedef void (*HnswfScorer)(const HnswfProbe *probe,
+typedef void (*HnswfScorer)(const HnswfKernelQuery *prepared,
 							const HnswfCode *const *codes, int n,
 							float *estimates);
 

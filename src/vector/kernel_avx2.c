@@ -40,10 +40,10 @@ add_pairs(__m256i sum, __m256i pairs)
  * the code.  Two products of at most 127 * 127 do not saturate 16 bits.
  */
 HNSWF_INLINE TARGET void
-step8(const HnswfProbe *probe, const HnswfCode *const *codes, int count,
-	  size_t at, int width, __m256i *sums)
+step8(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count, size_t at, int width, __m256i *sums)
 {
-	__m256i query = load((const int8 *) probe->elements + at, 32);
+	__m256i query = load((const int8 *) prepared->elements + at, 32);
 	__m256i magnitudes = _mm256_abs_epi8(query);
 
 #pragma GCC unroll 4
@@ -57,12 +57,12 @@ step8(const HnswfProbe *probe, const HnswfCode *const *codes, int count,
 }
 
 HNSWF_INLINE TARGET void
-step4(const HnswfProbe *probe, const HnswfCode *const *codes, int count,
-	  size_t at, int width, __m256i *sums)
+step4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count, size_t at, int width, __m256i *sums)
 {
-	const int8 *query = (const int8 *) probe->elements + at;
+	const int8 *query = (const int8 *) prepared->elements + at;
 	__m256i low_query = load(query, 32);
-	__m256i high_query = load(query + probe->bytes, 32);
+	__m256i high_query = load(query + prepared->bytes, 32);
 	__m256i mask = _mm256_set1_epi8(15);
 
 #pragma GCC unroll 4
@@ -79,28 +79,30 @@ step4(const HnswfProbe *probe, const HnswfCode *const *codes, int count,
 }
 
 HNSWF_INLINE TARGET HnswfInt4
-dots8(const HnswfProbe *probe, const HnswfCode *const *codes, int count)
+dots8(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
 {
-	size_t whole = TYPEALIGN_DOWN(32, probe->bytes);
+	size_t whole = TYPEALIGN_DOWN(32, prepared->bytes);
 	__m256i sums[4] = {{0}};
 
 	for (size_t at = 0; at < whole; at += 32)
-		step8(probe, codes, count, at, 32, sums);
-	if (probe->bytes & 16)
-		step8(probe, codes, count, whole, 16, sums);
+		step8(prepared, codes, count, at, 32, sums);
+	if (prepared->bytes & 16)
+		step8(prepared, codes, count, whole, 16, sums);
 	return sum_each(sums, count);
 }
 
 HNSWF_INLINE TARGET HnswfInt4
-dots4(const HnswfProbe *probe, const HnswfCode *const *codes, int count)
+dots4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
 {
-	size_t whole = TYPEALIGN_DOWN(32, probe->bytes);
+	size_t whole = TYPEALIGN_DOWN(32, prepared->bytes);
 	__m256i sums[4] = {{0}};
 
 	for (size_t at = 0; at < whole; at += 32)
-		step4(probe, codes, count, at, 32, sums);
-	if (probe->bytes & 16)
-		step4(probe, codes, count, whole, 16, sums);
+		step4(prepared, codes, count, at, 32, sums);
+	if (prepared->bytes & 16)
+		step4(prepared, codes, count, whole, 16, sums);
 	return sum_each(sums, count);
 }
 

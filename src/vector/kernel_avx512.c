@@ -48,10 +48,10 @@ sum_each_wide(const __m512i *sums, int count)
  * bytes, and 128 times the query's is collected in "excess".
  */
 HNSWF_INLINE TARGET void
-step8(const HnswfProbe *probe, const HnswfCode *const *codes, int count,
-	  size_t at, int left, __m512i *sums, __m512i *excess)
+step8(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count, size_t at, int left, __m512i *sums, __m512i *excess)
 {
-	__m512i query = load((const int8 *) probe->elements + at, 64);
+	__m512i query = load((const int8 *) prepared->elements + at, 64);
 	__m512i bias = _mm512_set1_epi8(-128);
 
 	*excess = _mm512_dpbusd_epi32(*excess, bias, query);
@@ -63,12 +63,12 @@ step8(const HnswfProbe *probe, const HnswfCode *const *codes, int count,
 }
 
 HNSWF_INLINE TARGET void
-step4(const HnswfProbe *probe, const HnswfCode *const *codes, int count,
-	  size_t at, int left, __m512i *low_sums, __m512i *high_sums)
+step4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count, size_t at, int left, __m512i *low_sums, __m512i *high_sums)
 {
-	const int8 *query = (const int8 *) probe->elements + at;
+	const int8 *query = (const int8 *) prepared->elements + at;
 	__m512i low_query = load(query, 64);
-	__m512i high_query = load(query + probe->bytes, 64);
+	__m512i high_query = load(query + prepared->bytes, 64);
 	__m512i mask = _mm512_set1_epi8(15);
 
 #pragma GCC unroll 4
@@ -86,16 +86,18 @@ step4(const HnswfProbe *probe, const HnswfCode *const *codes, int count,
 }
 
 HNSWF_INLINE TARGET HnswfInt4
-dots8(const HnswfProbe *probe, const HnswfCode *const *codes, int count)
+dots8(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
 {
-	size_t whole = TYPEALIGN_DOWN(64, probe->bytes);
+	size_t whole = TYPEALIGN_DOWN(64, prepared->bytes);
 	__m512i sums[4] = {{0}};
 	__m512i excess = {0};
 
 	for (size_t at = 0; at < whole; at += 64)
-		step8(probe, codes, count, at, 64, sums, &excess);
-	if (probe->bytes & 63)
-		step8(probe, codes, count, whole, probe->bytes & 63, sums, &excess);
+		step8(prepared, codes, count, at, 64, sums, &excess);
+	if (prepared->bytes & 63)
+		step8(prepared, codes, count, whole, prepared->bytes & 63, sums,
+			  &excess);
 #pragma GCC unroll 4
 	for (int c = 0; c < count; c++)
 		sums[c] = _mm512_sub_epi32(sums[c], excess);
@@ -103,16 +105,17 @@ dots8(const HnswfProbe *probe, const HnswfCode *const *codes, int count)
 }
 
 HNSWF_INLINE TARGET HnswfInt4
-dots4(const HnswfProbe *probe, const HnswfCode *const *codes, int count)
+dots4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
 {
-	size_t whole = TYPEALIGN_DOWN(64, probe->bytes);
+	size_t whole = TYPEALIGN_DOWN(64, prepared->bytes);
 	__m512i low[4] = {{0}};
 	__m512i high[4] = {{0}};
 
 	for (size_t at = 0; at < whole; at += 64)
-		step4(probe, codes, count, at, 64, low, high);
-	if (probe->bytes & 63)
-		step4(probe, codes, count, whole, probe->bytes & 63, low, high);
+		step4(prepared, codes, count, at, 64, low, high);
+	if (prepared->bytes & 63)
+		step4(prepared, codes, count, whole, prepared->bytes & 63, low, high);
 	return sum_each_wide(low, count) + (sum_each_wide(high, count) >> 4);
 }
 

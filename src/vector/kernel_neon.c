@@ -33,13 +33,14 @@ sum_each(const int32x4_t *sums)
 }
 
 HNSWF_INLINE HnswfInt4
-dots8(const HnswfProbe *probe, const HnswfCode *const *codes, int count)
+dots8(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
 {
 	int32x4_t sums[4] = {{0}};
 
-	for (int at = 0; at < probe->bytes; at += HNSWF_BLOCK)
+	for (int at = 0; at < prepared->bytes; at += HNSWF_BLOCK)
 	{
-		int8x16_t query = vld1q_s8((const int8 *) probe->elements + at);
+		int8x16_t query = vld1q_s8((const int8 *) prepared->elements + at);
 
 #pragma GCC unroll 4
 		for (int c = 0; c < count; c++)
@@ -51,15 +52,16 @@ dots8(const HnswfProbe *probe, const HnswfCode *const *codes, int count)
 }
 
 HNSWF_INLINE HnswfInt4
-dots4(const HnswfProbe *probe, const HnswfCode *const *codes, int count)
+dots4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
 {
-	const int8 *query = probe->elements;
+	const int8 *query = prepared->elements;
 	int32x4_t sums[4] = {{0}};
 
-	for (int at = 0; at < probe->bytes; at += HNSWF_BLOCK)
+	for (int at = 0; at < prepared->bytes; at += HNSWF_BLOCK)
 	{
 		int8x16_t low_query = vld1q_s8(query + at);
-		int8x16_t high_query = vld1q_s8(query + probe->bytes + at);
+		int8x16_t high_query = vld1q_s8(query + prepared->bytes + at);
 
 #pragma GCC unroll 4
 		for (int c = 0; c < count; c++)

@@ -35,26 +35,28 @@ block_dot4(const int8 *low, const int8 *high, const uint8 *data)
 }
 
 HNSWF_INLINE HnswfInt4
-dots8(const HnswfProbe *probe, const HnswfCode *const *codes, int count)
+dots8(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
 {
-	const int8 *query = probe->elements;
+	const int8 *query = prepared->elements;
 	int32 sums[4] = {0};
 
 	for (int c = 0; c < count; c++)
-		for (int i = 0; i < probe->bytes; i += HNSWF_BLOCK)
+		for (int i = 0; i < prepared->bytes; i += HNSWF_BLOCK)
 			sums[c] += block_dot8(query + i, codes[c]->data + i);
 	return (HnswfInt4){sums[0], sums[1], sums[2], sums[3]};
 }
 
 HNSWF_INLINE HnswfInt4
-dots4(const HnswfProbe *probe, const HnswfCode *const *codes, int count)
+dots4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
 {
-	const int8 *low = probe->elements;
-	const int8 *high = low + probe->bytes;
+	const int8 *low = prepared->elements;
+	const int8 *high = low + prepared->bytes;
 	int32 sums[4] = {0};
 
 	for (int c = 0; c < count; c++)
-		for (int i = 0; i < probe->bytes; i += HNSWF_BLOCK)
+		for (int i = 0; i < prepared->bytes; i += HNSWF_BLOCK)
 			sums[c] += block_dot4(low + i, high + i, codes[c]->data + i);
 	return (HnswfInt4){sums[0], sums[1], sums[2], sums[3]};
 }

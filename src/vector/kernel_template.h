@@ -9,9 +9,9 @@
  *	TARGET		the attribute that enables the instruction set
  *	LANES		floats in a register: 4 or 8
  *
- * and two inline functions, dots8 and dots4, which take a probe, codes and
+ * and two inline functions, dots8 and dots4, which take a query, codes and
  * their count, and return a lane for each code: the sum of the products of its
- * signed bytes, or unsigned half bytes, with the probe's elements.  The count
+ * signed bytes, or unsigned half bytes, with the query's elements.  The count
  * is the constant 1 or 4, so that loops over it unroll.
  */
 
@@ -173,11 +173,11 @@ sum_pairs(HnswfFloat4 a, HnswfFloat4 b)
 
 /* As dots8 and dots4, for 32-bit codes. */
 HNSWF_INLINE TARGET HnswfFloat4
-sums32(Summand summand, const HnswfProbe *probe, const HnswfCode *const *codes,
-	   int count)
+sums32(Summand summand, const HnswfKernelQuery *prepared,
+	   const HnswfCode *const *codes, int count)
 {
-	const float *query = probe->elements;
-	size_t n = probe->bytes / sizeof(float);
+	const float *query = prepared->elements;
+	size_t n = prepared->bytes / sizeof(float);
 	size_t whole = TYPEALIGN_DOWN(LANES, n);
 	Floats wide[4] = {{0}};
 	HnswfFloat4 sums[4];
@@ -203,75 +203,75 @@ sums32(Summand summand, const HnswfProbe *probe, const HnswfCode *const *codes,
 }
 
 HNSWF_INLINE TARGET HnswfFloat4
-products(const HnswfProbe *probe, const HnswfCode *const *codes, int count,
-		 Scoring scoring)
+products(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+		 int count, Scoring scoring)
 {
 	if (scoring == SCORE32)
-		return sums32(PRODUCT, probe, codes, count);
+		return sums32(PRODUCT, prepared, codes, count);
 	return __builtin_convertvector(scoring == SCORE8
-									   ? dots8(probe, codes, count)
-									   : 2 * dots4(probe, codes, count) -
-											 15 * probe->element_sum,
+									   ? dots8(prepared, codes, count)
+									   : 2 * dots4(prepared, codes, count) -
+											 15 * prepared->element_sum,
 								   HnswfFloat4);
 }
 
 HNSWF_INLINE TARGET HnswfFloat4
-estimate(const HnswfProbe *probe, const HnswfCode *const *codes, int count,
-		 Scoring scoring)
+estimate(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+		 int count, Scoring scoring)
 {
 	HnswfFloat4 product;
 	HnswfFloat4 term;
 	HnswfFloat4 scale;
 
 	if (scoring == SCORE32_EUCLIDEAN)
-		return cap(sums32(SQUARED_DIFFERENCE, probe, codes, count));
+		return cap(sums32(SQUARED_DIFFERENCE, prepared, codes, count));
 
-	product = products(probe, codes, count, scoring);
-	term = header_floats(codes, count, probe->term_offset);
+	product = products(prepared, codes, count, scoring);
+	term = header_floats(codes, count, prepared->term_offset);
 	scale = header_floats(codes, count, offsetof(HnswfCode, scale));
-	return cap((probe->base + ROUNDED(probe->weight * term)) +
-			   ROUNDED((probe->factor * scale) * product));
+	return cap((prepared->base + ROUNDED(prepared->weight * term)) +
+			   ROUNDED((prepared->factor * scale) * product));
 }
 
 HNSWF_INLINE TARGET void
-score(const HnswfProbe *shared, const HnswfCode *const *codes, int n,
+score(const HnswfKernelQuery *shared, const HnswfCode *const *codes, int n,
 	  float *estimates, Scoring scoring)
 {
 	/* A copy, which no store to "estimates" can change, stays in registers. */
-	const HnswfProbe probe = *shared;
+	const HnswfKernelQuery prepared = *shared;
 
 	for (; n >= 4; n -= 4, codes += 4, estimates += 4)
-		hnswf_store4(estimates, estimate(&probe, codes, 4, scoring));
+		hnswf_store4(estimates, estimate(&prepared, codes, 4, scoring));
 	for (; n > 0; n--, codes++, estimates++)
-		*estimates = estimate(&probe, codes, 1, scoring)[0];
+		*estimates = estimate(&prepared, codes, 1, scoring)[0];
 }
 
 static TARGET void
-score4(const HnswfProbe *probe, const HnswfCode *const *codes, int n,
+score4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes, int n,
 	   float *estimates)
 {
-	score(probe, codes, n, estimates, SCORE4);
+	score(prepared, codes, n, estimates, SCORE4);
 }
 
 static TARGET void
-score8(const HnswfProbe *probe, const HnswfCode *const *codes, int n,
+score8(const HnswfKernelQuery *prepared, const HnswfCode *const *codes, int n,
 	   float *estimates)
 {
-	score(probe, codes, n, estimates, SCORE8);
+	score(prepared, codes, n, estimates, SCORE8);
 }
 
 static TARGET void
-score32(const HnswfProbe *probe, const HnswfCode *const *codes, int n,
+score32(const HnswfKernelQuery *prepared, const HnswfCode *const *codes, int n,
 		float *estimates)
 {
-	score(probe, codes, n, estimates, SCORE32);
+	score(prepared, codes, n, estimates, SCORE32);
 }
 
 static TARGET void
-score32_euclidean(const HnswfProbe *probe, const HnswfCode *const *codes, int n,
-				  float *estimates)
+score32_euclidean(const HnswfKernelQuery *prepared,
+				  const HnswfCode *const *codes, int n, float *estimates)
 {
-	score(probe, codes, n, estimates, SCORE32_EUCLIDEAN);
+	score(prepared, codes, n, estimates, SCORE32_EUCLIDEAN);
 }
 
 const HnswfKernels KERNELS = {

@@ -2,8 +2,8 @@
  * kmeans.c
  *	  Euclidean clustering of codes, into clusters of bounded size.
  *
- * This is Lloyd's algorithm with a price on each cluster, which a row adds to
- * its distance.  A cluster that is too full raises its price until
+ * This is Lloyd's algorithm with a penalty on each cluster, which a row adds to
+ * its distance.  A cluster that is too full raises its penalty until
  * the rows with the least to lose go to their second choice.  That may fill a
  * neighbor, which raises its own; so a surplus spreads outward in short moves,
  * and few rows are left to be sent to whichever cluster still has room.
@@ -16,19 +16,20 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "base/scored.h"
 #include "vector/kmeans.h"
 
-/* Passes over all rows; the first has poor centroids, and sets no prices. */
+/* Passes over all rows; the first has poor centroids, and sets no penalties. */
 #define PASSES 5
 
-/* Times that prices are raised in a pass, and in the last one. */
+/* Times that penalties are raised in a pass, and in the last one. */
 #define ROUNDS 4
 #define LAST_ROUNDS 8
 
-/* The share of a price that outlasts a move of the centroids. */
-#define PRICE_MEMORY 0.8f
+/* The share of a penalty that outlasts a move of the centroids. */
+#define PENALTY_MEMORY 0.8f
 
-/* Clusters that a row chooses among while prices change. */
+/* Clusters that a row chooses among while penalties change. */
 #define SHORTLIST 4
 
 /* After the first pass, a row is measured against so many clusters only. */
@@ -48,7 +49,7 @@ typedef struct Vicinity
 
 typedef struct Member
 {
-	float regret; /* what its second choice would cost it more */
+	float regret; /* how much worse its second choice is */
 	int row;
 } Member;
 
@@ -64,7 +65,7 @@ typedef struct Clustering
 
 	/* For each cluster */
 	char *centroids;
-	float *prices;
+	float *penalties;
 	float *distances; /* from the row last measured */
 	int *sizes;
 	int *starts; /* in "members" */
@@ -124,17 +125,6 @@ measure(Clustering *state, const HnswfCode *code)
 					   state->k, state->distances);
 }
 
-/* An integer that orders by cost, and has "choice" as its lower half. */
-static inline uint64
-cost_key(float cost, int choice)
-{
-	uint32 bits;
-
-	memcpy(&bits, &cost, sizeof(bits));
-	bits ^= -(bits >> 31) | 0x80000000;
-	return (uint64) bits << 32 | (uint32) choice;
-}
-
 /* Keeps the "length" least keys in order, without a branch to mispredict. */
 static inline void
 keep_least(uint64 *least, int length, uint64 key)
@@ -158,7 +148,7 @@ find_vicinity(Clustering *state, int cluster)
 	measure(state, centroid(state, cluster));
 	memset(least, 0xFF, sizeof(least));
 	for (int c = 0; c < state->k; c++)
-		keep_least(least, VICINITY, cost_key(state->distances[c], c));
+		keep_least(least, VICINITY, hnswf_scored(state->distances[c], c));
 
 	for (int i = 0; i < VICINITY; i++)
 	{
@@ -187,9 +177,10 @@ make_shortlist(Clustering *state, int row, const Vicinity *vicinity)
 	memset(least, 0xFF, sizeof(least));
 	for (int i = 0; i < n; i++)
 	{
-		float price = state->prices[vicinity ? vicinity->clusters[i] : i];
+		float penalty = state->penalties[vicinity ? vicinity->clusters[i] : i];
 
-		keep_least(least, SHORTLIST, cost_key(state->distances[i] + price, i));
+		keep_least(least, SHORTLIST,
+				   hnswf_scored(state->distances[i] + penalty, i));
 	}
 
 #pragma GCC unroll 4
@@ -208,16 +199,16 @@ choose(Clustering *state, int row)
 {
 	const Shortlist *list = &state->shortlists[row];
 	uint64 least[2] = {PG_UINT64_MAX, PG_UINT64_MAX};
-	float costs[SHORTLIST];
+	float scores[SHORTLIST];
 	float regret;
 
 #pragma GCC unroll 4
 	for (int i = 0; i < SHORTLIST; i++)
 	{
-		costs[i] = list->distances[i] + state->prices[list->clusters[i]];
-		keep_least(least, 2, cost_key(costs[i], i));
+		scores[i] = list->distances[i] + state->penalties[list->clusters[i]];
+		keep_least(least, 2, hnswf_scored(scores[i], i));
 	}
-	regret = costs[(uint32) least[1]] - costs[(uint32) least[0]];
+	regret = scores[(uint32) least[1]] - scores[(uint32) least[0]];
 	state->cluster_of[row] = list->clusters[(uint32) least[0]];
 	state->regrets[row] = Min(regret, FLT_MAX);
 }
@@ -260,7 +251,7 @@ find_surplus(Clustering *state, int cluster)
  * must, or its neighbors would hand rows back for many rounds.
  */
 static bool
-raise_prices(Clustering *state)
+raise_penalties(Clustering *state)
 {
 	int spare = (state->capacity - state->n / state->k) / 2;
 	bool raised = false;
@@ -271,7 +262,7 @@ raise_prices(Clustering *state)
 
 		if (surplus > 0)
 		{
-			state->prices[c] +=
+			state->penalties[c] +=
 				state->members[state->starts[c] + surplus + spare].regret;
 			raised = true;
 		}
@@ -292,7 +283,7 @@ move_centroids(Clustering *state)
 			hnswf_code_mean(state->codec,
 							state->member_codes + state->starts[c],
 							state->sizes[c], centroid(state, c));
-		state->prices[c] *= PRICE_MEMORY;
+		state->penalties[c] *= PENALTY_MEMORY;
 	}
 }
 
@@ -312,7 +303,8 @@ move_to_nearest_with_room(Clustering *state, int row)
 	state->cluster_of[row] = best;
 }
 
-/* Moves what prices did not: equal rows, above all, which no price can part. */
+/* Moves what penalties did not: equal rows, above all, which no penalty can
+ * part. */
 static void
 enforce_capacity(Clustering *state)
 {
@@ -344,7 +336,7 @@ run_pass(Clustering *state, int rounds)
 		for (int row = 0; row < state->n; row++)
 			make_shortlist(state, row, NULL);
 	assign(state);
-	while (rounds-- > 0 && raise_prices(state))
+	while (rounds-- > 0 && raise_penalties(state))
 		assign(state);
 }
 
@@ -381,7 +373,7 @@ hnswf_kmeans(const HnswfCodec *codec, const HnswfCode *const *codes, int n,
 		.code_size = hnswf_codec_code_size(codec),
 		.query = hnswf_query_create(codec),
 		.centroids = allocate(k, hnswf_codec_code_size(codec)),
-		.prices = allocate(k, sizeof(float)),
+		.penalties = allocate(k, sizeof(float)),
 		.distances = allocate(k, sizeof(float)),
 		.sizes = allocate(k, sizeof(int)),
 		.starts = allocate(k, sizeof(int)),

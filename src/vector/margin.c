@@ -132,21 +132,22 @@ hnswf_margin(const HnswfQuery *query, const HnswfCode *code, float estimate,
 
 /*
  * A Euclidean margin shrinks to nothing with the estimate, as no distance is
- * negative, but the error does not.  So take the margin from well above.
+ * negative, but the error does not.  So compute it for an estimate that is at
+ * least as large as the errors.
  */
 float
 hnswf_likely_error(const HnswfQuery *query, const HnswfCode *code,
 				   float estimate)
 {
 	double errors = hnswf_code_error(code) + query->error;
-	double blur = errors * errors + 16 * HNSWF_LEAST_NORM * HNSWF_LEAST_NORM +
-				  UNDERFLOW_LOSS;
+	double least = errors * errors + 16 * HNSWF_LEAST_NORM * HNSWF_LEAST_NORM +
+				   UNDERFLOW_LOSS;
 
 	if (query->codec->bits != 32)
-		blur += 2 * ESTIMATE_ROUNDING *
-				(query->norm * query->norm + fabsf(code->norm2));
-	if (query->euclidean && !(estimate > blur))
-		estimate = blur < FLT_MAX ? (float) blur : FLT_MAX;
+		least += 2 * ESTIMATE_ROUNDING *
+				 (query->norm * query->norm + fabsf(code->norm2));
+	if (query->euclidean && !(estimate > least))
+		estimate = least < FLT_MAX ? (float) least : FLT_MAX;
 	return hnswf_margin(query, code, estimate, HNSWF_MARGIN_LIKELY);
 }
 

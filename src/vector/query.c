@@ -38,11 +38,11 @@ hnswf_query_create(const HnswfCodec *codec)
 {
 	HnswfQuery *query = palloc0(sizeof(HnswfQuery));
 	char *space = palloc0(codec->padded * query_bits(codec) / 8 +
-						  HNSWF_PROBE_PADDING + PG_CACHE_LINE_SIZE);
+						  HNSWF_QUERY_PADDING + PG_CACHE_LINE_SIZE);
 
 	query->codec = codec;
-	query->probe.elements = (void *) CACHELINEALIGN(space);
-	query->probe.bytes = codec->bytes;
+	query->prepared.elements = (void *) CACHELINEALIGN(space);
+	query->prepared.bytes = codec->bytes;
 	return query;
 }
 
@@ -68,10 +68,10 @@ static void
 set_euclidean(HnswfQuery *query, const HnswfPoint *point)
 {
 	set_point(query, point, true);
-	query->probe.base = (float) point->norm2;
-	query->probe.term_offset = offsetof(HnswfCode, norm2);
-	query->probe.weight = 1;
-	query->probe.factor = -2 * point->scale;
+	query->prepared.base = (float) point->norm2;
+	query->prepared.term_offset = offsetof(HnswfCode, norm2);
+	query->prepared.weight = 1;
+	query->prepared.factor = -2 * point->scale;
 }
 
 static void
@@ -84,26 +84,26 @@ set_inner_product(HnswfQuery *query, const HnswfPoint *point, float centres,
 	set_point(query, point, false);
 	query->centres = centres;
 	query->vector_norm = sqrt(fabs(norm2));
-	query->probe.base = (float) -centre_product;
-	query->probe.term_offset = offsetof(HnswfCode, shift);
-	query->probe.weight = -centres;
-	query->probe.factor = -point->scale;
+	query->prepared.base = (float) -centre_product;
+	query->prepared.term_offset = offsetof(HnswfCode, shift);
+	query->prepared.weight = -centres;
+	query->prepared.factor = -point->scale;
 }
 
 static HnswfPoint
 load_vector(HnswfQuery *query, const float *vector, float centres)
 {
 	const HnswfCodec *codec = query->codec;
-	const int8 *elements = query->probe.elements;
+	const int8 *elements = query->prepared.elements;
 	HnswfPoint point = hnswf_code_vector(
-		codec, vector, centres, query_bits(codec), query->probe.elements);
+		codec, vector, centres, query_bits(codec), query->prepared.elements);
 	int32 sum = 0;
 
 	if (codec->bits == 4)
 		for (int at = 0; at < codec->padded; at += HNSWF_BLOCK)
 			for (int i = 0; i < HNSWF_BLOCK; i++)
 				sum += elements[(size_t) at + i];
-	query->probe.element_sum = sum;
+	query->prepared.element_sum = sum;
 	return point;
 }
 
@@ -141,13 +141,13 @@ hnswf_query_set_vector(HnswfQuery *query, const float *vector)
 static HnswfPoint
 load_code(HnswfQuery *query, const HnswfCode *code)
 {
-	HnswfProbe *probe = &query->probe;
+	HnswfKernelQuery *prepared = &query->prepared;
 
 	if (query->codec->bits == 4)
-		probe->element_sum =
-			hnswf_unpack4(query->codec, code->data, probe->elements);
+		prepared->element_sum =
+			hnswf_unpack4(query->codec, code->data, prepared->elements);
 	else
-		memcpy(probe->elements, code->data, probe->bytes);
+		memcpy(prepared->elements, code->data, prepared->bytes);
 	return (HnswfPoint){
 		.norm2 = code->norm2,
 		.shift = code->shift,
@@ -183,7 +183,7 @@ hnswf_estimate(const HnswfQuery *query, const HnswfCode *code)
 {
 	float estimate;
 
-	query->score(&query->probe, &code, 1, &estimate);
+	query->score(&query->prepared, &code, 1, &estimate);
 	return estimate;
 }
 
@@ -191,7 +191,7 @@ void
 hnswf_estimate_each(const HnswfQuery *query, const HnswfCode *const *codes,
 					int n, float *estimates)
 {
-	query->score(&query->probe, codes, n, estimates);
+	query->score(&query->prepared, codes, n, estimates);
 }
 
 void
@@ -207,7 +207,7 @@ hnswf_estimate_run(const HnswfQuery *query, const void *first, int stride,
 
 		for (int i = 0; i < count; i++, next += stride)
 			codes[i] = (const HnswfCode *) next;
-		query->score(&query->probe, codes, count, estimates + done);
+		query->score(&query->prepared, codes, count, estimates + done);
 	}
 }
 

@@ -26,7 +26,7 @@ typedef enum Filling
 } Filling;
 
 static char *fences[CODES];
-static int8 query[2 * HNSWF_MAX_DIMENSIONS + HNSWF_PROBE_PADDING];
+static int8 query[2 * HNSWF_MAX_DIMENSIONS + HNSWF_QUERY_PADDING];
 
 /* The end of some memory; to read beyond it is a fault. */
 static char *
@@ -64,11 +64,11 @@ make_code(int number, int bits, int bytes, Filling filling)
 	return code;
 }
 
-static HnswfProbe
+static HnswfKernelQuery
 make_probe(int bits, int bytes, Filling filling)
 {
 	static float floats[HNSWF_MAX_DIMENSIONS];
-	HnswfProbe probe = {
+	HnswfKernelQuery prepared = {
 		.elements = bits == 32 ? (void *) floats : query,
 		.bytes = bytes,
 		.term_offset = offsetof(HnswfCode, norm2),
@@ -84,32 +84,33 @@ make_probe(int bits, int bytes, Filling filling)
 		query[i] = filling == GREATEST	 ? 127
 				   : filling == OPPOSITE ? -127
 										 : below(255) - 127;
-		probe.element_sum += query[i];
+		prepared.element_sum += query[i];
 	}
-	return probe;
+	return prepared;
 }
 
 /* The sum of the products, and in *size that of their magnitudes. */
 static double
-defined_product(const HnswfProbe *probe, const HnswfCode *code, int bits,
-				double *size)
+defined_product(const HnswfKernelQuery *prepared, const HnswfCode *code,
+				int bits, double *size)
 {
 	double sum = 0;
 
 	*size = 0;
-	for (int i = 0; i < probe->bytes * 8 / bits; i++)
+	for (int i = 0; i < prepared->bytes * 8 / bits; i++)
 	{
 		double product;
 
 		if (bits == 32)
-			product = (double) ((float *) probe->elements)[i] *
+			product = (double) ((float *) prepared->elements)[i] *
 					  ((const float *) code->data)[i];
 		else if (bits == 8)
 			product = query[i] * (int8) code->data[i];
-		else if (i < probe->bytes)
+		else if (i < prepared->bytes)
 			product = query[i] * (2 * (code->data[i] & 15) - 15);
 		else
-			product = query[i] * (2 * (code->data[i - probe->bytes] >> 4) - 15);
+			product =
+				query[i] * (2 * (code->data[i - prepared->bytes] >> 4) - 15);
 		sum += product;
 		*size += fabs(product);
 	}
@@ -127,37 +128,37 @@ scorer(const HnswfKernels *kernels, int bits)
 }
 
 static void
-check_value(const HnswfProbe *probe, const HnswfCode *code, int bits,
+check_value(const HnswfKernelQuery *prepared, const HnswfCode *code, int bits,
 			float actual)
 {
 	double size;
-	double defined = probe->base + (double) probe->weight * code->norm2 +
-					 (double) probe->factor * code->scale *
-						 defined_product(probe, code, bits, &size);
-	double tolerance = 2e-6 * (1 + fabs(probe->factor * code->scale) * size);
+	double defined = prepared->base + (double) prepared->weight * code->norm2 +
+					 (double) prepared->factor * code->scale *
+						 defined_product(prepared, code, bits, &size);
+	double tolerance = 2e-6 * (1 + fabs(prepared->factor * code->scale) * size);
 	float portable;
 
-	scorer(&hnswf_portable_kernels, bits)(probe, &code, 1, &portable);
+	scorer(&hnswf_portable_kernels, bits)(prepared, &code, 1, &portable);
 	CHECK(fabs(actual - defined) <= tolerance &&
 			  fabs(actual - portable) <= tolerance,
 		  "%d bits, %d bytes: %.9g, portable %.9g, defined %.9g", bits,
-		  probe->bytes, actual, portable, defined);
+		  prepared->bytes, actual, portable, defined);
 }
 
 static void
 check_scores(const HnswfKernels *kernels, int bits, int bytes, Filling filling)
 {
-	HnswfProbe probe = make_probe(bits, bytes, filling);
+	HnswfKernelQuery prepared = make_probe(bits, bytes, filling);
 	const HnswfCode *codes[CODES];
 	float alone[CODES];
 
 	for (int c = 0; c < CODES; c++)
 	{
 		codes[c] = make_code(c, bits, bytes, filling);
-		scorer(kernels, bits)(&probe, &codes[c], 1, &alone[c]);
+		scorer(kernels, bits)(&prepared, &codes[c], 1, &alone[c]);
 		CHECK(!isnan(alone[c]), "%d bits, %d bytes", bits, bytes);
 		if (filling != GARBAGE)
-			check_value(&probe, codes[c], bits, alone[c]);
+			check_value(&prepared, codes[c], bits, alone[c]);
 	}
 	for (int first = 0; first <= CODES; first++)
 	{
@@ -165,7 +166,7 @@ check_scores(const HnswfKernels *kernels, int bits, int bytes, Filling filling)
 		int n = CODES - first;
 
 		batch[n] = 42;
-		scorer(kernels, bits)(&probe, codes + first, n, batch);
+		scorer(kernels, bits)(&prepared, codes + first, n, batch);
 		CHECK(memcmp(batch, alone + first, n * sizeof(float)) == 0 &&
 				  batch[n] == 42,
 			  "%d bits, %d bytes, batch of %d", bits, bytes, n);

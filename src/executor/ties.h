@@ -1,0 +1,16 @@
+/*
+ * ties.h
+ *	  The node that sorts rows at equal distance.
+ */
+#ifndef HNSWF_TIES_H
+#define HNSWF_TIES_H
+
+#include "nodes/extensible.h"
+
+#define HNSWF_TIES_NAME "hnswf ties"
+
+/* Its "custom_private" is a bare Sort with the keys, and the distance's column.
+ */
+extern const CustomScanMethods hnswf_ties_methods;
+
+#endif

@@ -1,0 +1,47 @@
+/*
+ * times.h
+ *	  How long each kind of search takes.
+ *
+ * Times are nanoseconds on the machine that the model was fitted on, but are
+ * computed from counts alone, so a scan's choices never depend on its timing.
+ */
+#ifndef HNSWF_TIMES_H
+#define HNSWF_TIMES_H
+
+#include "model/effort.h"
+#include "store/store.h"
+
+/* What a search wants, and what it believes about its filter. */
+typedef struct HnswfFilterEstimate
+{
+	double target_recall;
+	double rows;
+	double wanted;
+	double selectivity;
+	double nearby;	/* selectivity around the query */
+	double density; /* selectivity where the matches are */
+
+	/* If the filter fixes a linked column; otherwise -1. */
+	int linked_column;
+	double within_subgraph; /* selectivity of the rest of the filter there */
+
+	double cold_share; /* of page accesses, those that miss shared buffers */
+} HnswfFilterEstimate;
+
+/* Infinite if the strategy would miss the target recall. */
+typedef double HnswfTimeEstimator(const HnswfStore *store,
+								  HnswfStrategy strategy,
+								  const HnswfFilterEstimate *estimate);
+
+extern HnswfTimeEstimator hnswf_walk_time;
+extern HnswfTimeEstimator hnswf_subgraph_walk_time;
+extern HnswfTimeEstimator hnswf_sweep_time;
+extern HnswfTimeEstimator hnswf_exact_time;
+
+/* How long the work that the store has counted took, if a walk did it. */
+extern double hnswf_time_walked(HnswfStore *store, double cold_share);
+
+/* What an exact search adds to bound so many rows, and to keep so many. */
+extern double hnswf_ordering_time(double bounded, double kept);
+
+#endif

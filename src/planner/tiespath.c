@@ -1,0 +1,67 @@
+/*
+ * tiespath.c
+ *	  The path and plan of the node that sorts rows at equal distance.
+ */
+#include "postgres.h"
+
+#include "optimizer/paths.h"
+#include "optimizer/planmain.h"
+
+#include "executor/ties.h"
+#include "planner/tiespath.h"
+
+static AttrNumber
+column_of(const PathKey *key, List *tlist)
+{
+	ListCell *cell;
+
+	foreach(cell, tlist)
+	{
+		TargetEntry *entry = lfirst(cell);
+
+		if (find_ec_member_matching_expr(key->pk_eclass, entry->expr, NULL))
+			return entry->resno;
+	}
+	elog(ERROR, "could not find the distance in the target list");
+}
+
+static Plan *
+create_ties_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
+				 List *tlist, List *clauses, List *children)
+{
+	Plan *input = linitial(children);
+	Sort *keys = make_sort_from_sortclauses(path->custom_private, input);
+	CustomScan *node = makeNode(CustomScan);
+
+	keys->plan.lefttree = NULL;
+	keys->plan.targetlist = NIL;
+
+	node->methods = &hnswf_ties_methods;
+	node->scan.plan.targetlist = tlist;
+	node->custom_scan_tlist = copyObject(input->targetlist);
+	node->custom_plans = children;
+	node->custom_private =
+		list_make2(keys, makeInteger(column_of(linitial(path->path.pathkeys),
+											   input->targetlist)));
+	return &node->scan.plan;
+}
+
+static const CustomPathMethods path_methods = {
+	.CustomName = HNSWF_TIES_NAME, .PlanCustomPath = create_ties_plan};
+
+Path *
+hnswf_create_ties_path(const Path *incremental_sort, Path *input,
+					   List *sort_clauses)
+{
+	CustomPath *path = makeNode(CustomPath);
+
+	path->path = *incremental_sort;
+	path->path.type = T_CustomPath;
+	path->path.pathtype = T_CustomScan;
+	path->path.startup_cost = input->startup_cost;
+	path->path.total_cost = input->total_cost;
+	path->methods = &path_methods;
+	path->custom_paths = list_make1(input);
+	path->custom_private = sort_clauses;
+	return &path->path;
+}

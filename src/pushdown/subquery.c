@@ -1,0 +1,151 @@
+/*
+ * subquery.c
+ *	  The result of an uncorrelated IN (SELECT ...) as an array.
+ *
+ * In a row-security policy, IN and EXISTS do not become joins but hashed
+ * SubPlans, whose tables a scan cannot see.  So we run a copy of the subquery's
+ * plan as an InitPlan.  The two must give the same rows.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_class.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/subselect.h"
+#include "utils/lsyscache.h"
+
+#include "pushdown/operand.h"
+#include "pushdown/subquery.h"
+
+static SubPlan *
+hashed_subplan(Node *node)
+{
+	ListCell *cell;
+
+	if (IsA(node, SubPlan))
+		return ((SubPlan *) node)->useHashTable ? (SubPlan *) node : NULL;
+	foreach(cell, castNode(AlternativeSubPlan, node)->subplans)
+		if (hashed_subplan(lfirst(cell)) != NULL)
+			return lfirst(cell);
+	return NULL;
+}
+
+/*
+ * Is this level's result fixed by the snapshot?  Also refuses append relations
+ * and subquery scans, whose planner data set_plan_references() changes in place
+ * and so cannot process for two plans.
+ */
+static bool
+level_is_repeatable(PlannerInfo *level)
+{
+	Query *query = level->parse;
+
+	if (query->limitCount != NULL || query->limitOffset != NULL ||
+		query->hasDistinctOn || query->hasAggs || query->hasWindowFuncs ||
+		query->rowMarks != NIL || level->append_rel_list != NIL)
+		return false;
+
+	for (int i = 1; i < level->simple_rel_array_size; i++)
+	{
+		RelOptInfo *rel = level->simple_rel_array[i];
+		RangeTblEntry *rte = level->simple_rte_array[i];
+
+		if (rel != NULL && (rel->subroot != NULL || rte->tablesample != NULL ||
+							rte->relkind == RELKIND_FOREIGN_TABLE))
+			return false;
+	}
+	return !contain_volatile_functions((Node *) query);
+}
+
+/* Checks the subquery and every subquery in it. */
+static bool
+is_repeatable(PlannerInfo *subroot)
+{
+	ListCell *cell;
+
+	foreach(cell, subroot->glob->subroots)
+	{
+		PlannerInfo *ancestor = lfirst(cell);
+
+		while (ancestor != NULL && ancestor != subroot)
+			ancestor = ancestor->parent_root;
+		if (ancestor != NULL && !level_is_repeatable(lfirst(cell)))
+			return false;
+	}
+	return true;
+}
+
+/* Every path and partition shares one InitPlan, which it finds by name. */
+static Param *
+result_array(PlannerInfo *root, SubPlan *subplan, Oid array_type)
+{
+	char *name = psprintf("Keys of SubPlan %d", subplan->plan_id);
+	Param *param = SS_make_initplan_output_param(root, array_type, -1,
+												 subplan->firstColCollation);
+	SubPlan *initplan;
+	ListCell *cell;
+
+	foreach(cell, root->init_plans)
+	{
+		initplan = lfirst_node(SubPlan, cell);
+		if (strcmp(initplan->plan_name, name) == 0)
+		{
+			param->paramid = linitial_int(initplan->setParam);
+			return param;
+		}
+	}
+
+	SS_make_initplan_from_plan(
+		root, list_nth(root->glob->subroots, subplan->plan_id - 1),
+		copyObject(planner_subplan_get_plan(root, subplan)), param);
+	initplan = llast_node(SubPlan, root->init_plans);
+	initplan->subLinkType = ARRAY_SUBLINK;
+	initplan->plan_name = name;
+	return param;
+}
+
+static bool
+is_subplan_output(Node *node, SubPlan *subplan)
+{
+	while (IsA(node, RelabelType))
+		node = (Node *) ((RelabelType *) node)->arg;
+	return IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC &&
+		   list_length(subplan->paramIds) == 1 &&
+		   ((Param *) node)->paramid == linitial_int(subplan->paramIds);
+}
+
+Expr *
+hnswf_subquery_as_list(PlannerInfo *root, IndexOptInfo *index, Node *node)
+{
+	SubPlan *subplan = hashed_subplan(node);
+	ScalarArrayOpExpr *list;
+	HnswfOperand operand;
+	PlannerInfo *subroot;
+	OpExpr *test;
+	Oid array_type;
+
+	if (subplan == NULL || !IsA(subplan->testexpr, OpExpr))
+		return NULL;
+
+	/* The copy of a level that plans min() cannot have InitPlans of its own. */
+	subroot = list_nth(root->glob->subroots, subplan->plan_id - 1);
+	if (subroot->parent_root != root)
+		return NULL;
+
+	test = (OpExpr *) subplan->testexpr;
+	array_type = get_array_type(subplan->firstColType);
+	if (!OidIsValid(array_type) ||
+		!is_subplan_output(lsecond(test->args), subplan) ||
+		!hnswf_match_operand(index, linitial(test->args), &operand) ||
+		!is_repeatable(subroot))
+		return NULL;
+
+	list = makeNode(ScalarArrayOpExpr);
+	list->opno = test->opno;
+	list->useOr = true;
+	list->inputcollid = test->inputcollid;
+	list->args = list_make2(linitial(test->args),
+							result_array(root, subplan, array_type));
+	list->location = -1;
+	return (Expr *) list;
+}

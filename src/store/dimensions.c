@@ -1,0 +1,99 @@
+/*
+ * dimensions.c
+ *	  Fixing the length of an index's vectors, and releasing it.
+ */
+#include "postgres.h"
+
+#include "storage/lmgr.h"
+
+#include "store/dimensions.h"
+#include "store/handle.h"
+#include "store/meta.h"
+#include "store/page.h"
+#include "store/slots.h"
+
+/*
+ * Adds the centre and the first directory page, and publishes both at once.  A
+ * vacant index gives up its cells, whose pages scans may still be reading.
+ */
+static void
+add_vector_pages(HnswfStore *store, int dimensions, const float *centre)
+{
+	HnswfMeta *meta = &store->meta;
+	int centre_pages = hnswf_centre_pages(dimensions);
+	HnswfLayout layout;
+
+	Assert(store->holds_growth_lock && hnswf_fixed_dimensions(store) == 0);
+	if (meta->vacant)
+		meta->bits = hnswf_options(store->index)->bits;
+	if (meta->bits == 0)
+		meta->bits = hnswf_default_bits(dimensions);
+	hnswf_check_code_fits(store->index, dimensions, meta->bits);
+	meta->dimensions = dimensions;
+	hnswf_layout_init(&layout, meta);
+	meta->capacity = hnswf_best_capacity(&layout);
+	meta->centre = meta->next_block;
+	meta->directory = meta->centre + centre_pages;
+	meta->next_block = meta->directory + 1;
+	meta->ncells = 0;
+	meta->entry = HNSWF_NO_NODE;
+	meta->calibration = (HnswfCalibration){0};
+	meta->vacant = false;
+
+	hnswf_new_pages(store, meta->centre, centre_pages, HNSWF_PAGE_CENTRE);
+	hnswf_new_pages(store, meta->directory, 1, HNSWF_PAGE_DIRECTORY);
+	hnswf_write_centre(store, centre);
+	hnswf_save_meta_fields(store, bits, vacant);
+}
+
+void
+hnswf_set_dimensions(HnswfStore *store, int dimensions, const float *centre)
+{
+	hnswf_lock_growth(store);
+	if (store->meta.vacant && store->meta.dimensions == dimensions)
+	{
+		store->meta.vacant = false;
+		hnswf_save_meta(store, vacant);
+	}
+	else if (hnswf_fixed_dimensions(store) == 0)
+		add_vector_pages(store, dimensions, centre);
+	hnswf_unlock_growth(store);
+	hnswf_store_refresh(store);
+}
+
+static bool
+has_vectors(HnswfStore *store)
+{
+	HnswfCellWalk walk = {HNSWF_WALK_CODED |
+						  HNSWF_WALK_CHAIN(HNSWF_CHAIN_ZERO)};
+
+	while (hnswf_next_cell(store, &walk))
+	{
+		HnswfSlotStates states = hnswf_read_states(store, walk.first);
+
+		if (!hnswf_mask_is_empty(&states.live) ||
+			!hnswf_mask_is_empty(&states.dead))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A statement that inserts holds a lock on the index that conflicts with ours.
+ * So no row is on its way into a cell, and each later one sees the flag.
+ */
+void
+hnswf_release_dimensions(HnswfStore *store)
+{
+	if (hnswf_fixed_dimensions(store) == 0 ||
+		!ConditionalLockRelation(store->index, ShareLock))
+		return;
+
+	hnswf_store_refresh(store);
+	if (!has_vectors(store))
+	{
+		store->meta.vacant = true;
+		hnswf_save_meta(store, vacant);
+	}
+	UnlockRelation(store->index, ShareLock);
+}

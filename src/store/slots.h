@@ -1,0 +1,84 @@
+/*
+ * slots.h
+ *	  Which rows a cell holds: slot states, TIDs and keys.
+ *
+ * Cells of the chains have no number, so most of these functions name a cell
+ * by its first block.
+ */
+#ifndef HNSWF_SLOTS_H
+#define HNSWF_SLOTS_H
+
+#include "store/store.h"
+
+typedef struct HnswfRow
+{
+	ItemPointerData tid;
+	const uint64 *keys;	   /* one for each plane */
+	const HnswfCode *code; /* NULL in a chain */
+} HnswfRow;
+
+/* Sets of cells to walk, in the order that a sort gives their rows. */
+#define HNSWF_WALK_CODED 1
+#define HNSWF_WALK_CHAIN(chain) (2 << (chain))
+#define HNSWF_WALK_ALL 7
+
+typedef struct HnswfCellWalk
+{
+	int parts;	 /* still to come */
+	uint32 cell; /* 0 in a chain */
+	int chain;
+	BlockNumber first;
+	int capacity;
+} HnswfCellWalk;
+
+/* Start with (HnswfCellWalk){parts}. */
+extern bool hnswf_next_cell(HnswfStore *store, HnswfCellWalk *walk);
+
+/*
+ * Returns HNSWF_NO_NODE if the cell is full; otherwise also the number of
+ * slots now in use.
+ */
+extern HnswfNode hnswf_add_row(HnswfStore *store, uint32 cell,
+							   const HnswfRow *row, int *used);
+extern void hnswf_add_chain_row(HnswfStore *store, HnswfChain chain,
+								const HnswfRow *row);
+
+/* Makes inserts look for room from the chains' heads again. */
+extern void hnswf_reopen_chains(HnswfStore *store);
+
+/* These lock the page. */
+extern HnswfSlotStates hnswf_read_states(HnswfStore *store, BlockNumber first);
+extern void hnswf_read_slot_table(HnswfStore *store, BlockNumber first,
+								  HnswfSlotTable *table);
+extern int hnswf_live_nodes(HnswfStore *store, uint32 cell, HnswfNode *nodes);
+extern bool hnswf_node_is_live(HnswfStore *store, HnswfNode node);
+extern bool hnswf_live_tid(HnswfStore *store, HnswfNode node, ItemPointer tid);
+
+extern void hnswf_prefetch_tid(const HnswfStore *store, HnswfNode node);
+
+/* These two take no lock. */
+extern bool hnswf_node_seems_live(HnswfStore *store, HnswfNode node);
+extern uint64 hnswf_node_key(HnswfStore *store, HnswfNode node, int plane);
+
+/* LIVE to DEAD, and DEAD to FREE.  Only VACUUM does either. */
+extern void hnswf_mark_slots_dead(HnswfStore *store, BlockNumber first,
+								  const HnswfSlotMask *slots);
+extern void hnswf_free_slots(HnswfStore *store, const HnswfCellWalk *at,
+							 const HnswfSlotMask *slots);
+
+/* Lists the slots that the cell has, of those in the mask, as nodes. */
+static inline int
+hnswf_mask_nodes(const HnswfStore *store, uint32 cell,
+				 const HnswfSlotMask *mask, HnswfNode *nodes)
+{
+	uint8 slots[HNSWF_MAX_SLOTS];
+	int n = hnswf_mask_slots(mask, slots);
+
+	while (n > 0 && slots[n - 1] >= store->cells[cell].capacity)
+		n--;
+	for (int i = 0; i < n; i++)
+		nodes[i] = hnswf_node(cell, slots[i]);
+	return n;
+}
+
+#endif
