@@ -11,6 +11,7 @@ import psycopg
 from . import (
     datasets,
     interfaces,
+    packages,
     partitions,
     pgbench,
     report,
@@ -19,11 +20,12 @@ from . import (
     server,
     shapes,
     strategies,
+    texts,
     writes,
 )
 from .datasets import Dataset
 from .server import Session
-from .workdir import Record
+from .workdir import Record, work
 
 Runner = Callable[[Session, Dataset, argparse.Namespace], None]
 
@@ -156,6 +158,8 @@ def parser() -> argparse.ArgumentParser:
     commands.choices["headline"].set_defaults(full=True)
     start = commands.add_parser("start", help="build this tree, and start or restart the server")
     start.add_argument("--set", **options("start")["--set"])
+    embed = commands.add_parser("embed", help="make the text sets, or go on making them")
+    embed.add_argument("data", nargs="+", choices=texts.TEXT_SETS)
     commands.add_parser("stop", help="stop the server")
     commands.add_parser("report", help="update the tables and plots of docs/benchmarks.md")
     return top
@@ -173,6 +177,8 @@ def main() -> None:
         server.start(dict(args.set))
     elif args.command == "stop":
         server.control("stop")
+    elif args.command == "embed":
+        packages.run_module(work() / "venv", texts.REQUIREMENTS, "embed", *args.data)
     elif args.command == "report":
         report.write()
     else:
