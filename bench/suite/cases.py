@@ -161,14 +161,14 @@ class Workload:
     def search_exactly(self) -> Array:
         """For each query, how many rows the answer has, and the distance of its last."""
         progress(f"exact answers for {self.data.name}, {self.case.name}, LIMIT {self.limit}")
-        truth = np.zeros((self.queries, 2))
+        exact = np.zeros((self.queries, 2))
         for query, ids in enumerate(self.candidates()):
             best = np.sort(self.precise(query, ids))[: self.limit]
-            truth[query] = len(best), best[-1] if len(best) else 0
-        return truth
+            exact[query] = len(best), best[-1] if len(best) else 0
+        return exact
 
     @cached_property
-    def truth(self) -> Array:
+    def exact(self) -> Array:
         if self.live is not None:
             return self.search_exactly()
         # Cases that select the same rows share their answers, whatever their SQL.
@@ -182,7 +182,7 @@ class Workload:
 
     def grade(self, query: int, answer: Sequence[int]) -> tuple[float, bool]:
         """The recall of an answer, with ties as hits, and whether it is short."""
-        expected, last = self.truth[query]
+        expected, last = self.exact[query]
         ids = np.unique(np.array(answer, int))
         columns = {name: values[ids] for name, values in self.data.columns.items()}
         if not self.case.matches(columns, self.keys[query]).all() or len(ids) < len(answer):

@@ -48,21 +48,21 @@ def chosen_parts(parts: Mapping[str, Runner]) -> Runner:
 
 
 SEARCHING = "--cases --queries --set --label"
-DUELLING = f"{SEARCHING} --no-peer --full"
+COMPARING = f"{SEARCHING} --no-peer --full"
 COMMANDS = {
     "headline": Command(
         search.search, "the full comparison; a data set alone means this", "--label"
     ),
     "prepare": Command(search.prepare, "load, index and tune pgvector's side", "--cases --limit"),
     "build": Command(search.build, "rebuild one index", "--set --option --recreate --peer"),
-    "search": Command(search.search, "compare with pgvector, quickly", f"{DUELLING} --limit"),
+    "search": Command(search.search, "compare with pgvector, quickly", f"{COMPARING} --limit"),
     "loop": Command(
         search.loop,
         "repeat one case, for a profiler",
         "--cases --queries --set --limit --seconds --perf",
     ),
     "strategies": Command(
-        strategies.strategies, "each forced strategy beside auto", f"{DUELLING} --patience"
+        strategies.strategies, "each forced strategy beside auto", f"{COMPARING} --patience"
     ),
     "targets": Command(search.targets, "recall at other targets and LIMITs", SEARCHING),
     "grown": Command(search.grown, "indexes created empty and then filled", SEARCHING),
@@ -71,7 +71,7 @@ COMMANDS = {
         chosen_parts(scale.PARTS), "a large data set beside its first tenth", f"{SEARCHING} --parts"
     ),
     "partitions": Command(partitions.partitions, "planning time by partitions", "", 100_000),
-    "shapes": Command(shapes.shapes, "the queries that clients send", DUELLING, 200_000),
+    "shapes": Command(shapes.shapes, "the queries that clients send", COMPARING, 200_000),
     "writes": Command(
         chosen_parts(writes.PARTS),
         "changes, churn, and builds in little memory",
@@ -120,6 +120,8 @@ def options(command: str) -> dict[str, Record]:
         "--recreate": switch | {"help": "first drop the extension, and with it every hnswf index"},
         "--seconds": {"type": positive, "default": 4, "help": "the length of a run (4)"},
         "--patience": {
+            "dest": "time_factor",
+            "metavar": "FACTOR",
             "type": float,
             "default": 3,
             "help": "give up at this multiple of auto's time (3)",
@@ -154,7 +156,8 @@ def parser() -> argparse.ArgumentParser:
             if flag in command.options.split():
                 sub.add_argument(flag, **spec)
             else:
-                sub.set_defaults(**{flag[2:].replace("-", "_"): spec.get("default")})
+                name_in_args = spec.get("dest", flag[2:].replace("-", "_"))
+                sub.set_defaults(**{name_in_args: spec.get("default")})
     commands.choices["headline"].set_defaults(full=True)
     start = commands.add_parser("start", help="build this tree, and start or restart the server")
     start.add_argument("--set", **options("start")["--set"])

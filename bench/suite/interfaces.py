@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from .cases import CASES, Workload
 from .datasets import OPERATORS, Dataset
-from .measure import Contestant, FirstQuery, Unprepared, compare
+from .measure import Configuration, FirstQuery, Unprepared, compare
 from .peer import UNINDEXED
-from .search import LIMITS, duel, pair, row_of, sheet
+from .search import LIMITS, both_tables, compare_with_peer, result_table, row_of
 from .server import Session
 from .shapes import shape
 from .tables import FILTER_COLUMNS, HNSWF, MAIN, PGVECTOR, Layout, Table
@@ -67,7 +67,7 @@ def types(db: Session, data: Dataset, args: Namespace) -> Rows:
             for case in ("none", "eq 10%"):
                 yield (
                     f"{vector}, {each.metric}, {case}",
-                    duel(workload(each, case), ours, theirs, args),
+                    compare_with_peer(workload(each, case), ours, theirs, args),
                 )
 
 
@@ -75,42 +75,51 @@ def keys(db: Session, data: Dataset, args: Namespace) -> Rows:
     def text_of(value: Callable[[int], object]) -> Callable[[int], list[str]]:
         return lambda tenant: [str(value(tenant))]
 
-    tables = pair(db, data, KEY_LAYOUT, args)
+    tables = both_tables(db, data, KEY_LAYOUT, args)
     for name, (_, value) in KEYS.items():
         case = shape(f"{name.replace('label', 'enum')} key", f"{name}_key = $2", text_of(value))
-        yield case.name, duel(Workload(data, case, most_queries=QUERIES), *tables, args)
+        yield (
+            case.name,
+            compare_with_peer(Workload(data, case, most_queries=QUERIES), *tables, args),
+        )
 
 
 def limits(db: Session, data: Dataset, args: Namespace) -> Rows:
-    tables = pair(db, data, MAIN, args)
+    tables = both_tables(db, data, MAIN, args)
     for limit in LIMITS:
         for case in ("none", "eq 10%"):
-            yield f"LIMIT {limit}, {case}", duel(workload(data, case, limit), *tables, args)
+            yield (
+                f"LIMIT {limit}, {case}",
+                compare_with_peer(workload(data, case, limit), *tables, args),
+            )
 
 
 def statements(db: Session, data: Dataset, args: Namespace) -> Rows:
-    tables = pair(db, data, MAIN, args)
+    tables = both_tables(db, data, MAIN, args)
     for case in ("none", "eq 10%"):
-        yield f"unprepared, {case}", duel(workload(data, case), *tables, args, Unprepared)
+        yield (
+            f"unprepared, {case}",
+            compare_with_peer(workload(data, case), *tables, args, Unprepared),
+        )
         first = replace(workload(data, case), most_queries=20)
-        yield f"first query, {case}", duel(first, *tables, args, FirstQuery)
+        yield f"first query, {case}", compare_with_peer(first, *tables, args, FirstQuery)
 
 
 def exact(db: Session, data: Dataset, args: Namespace) -> Rows:
-    def versus(work: Workload, ours: Contestant, theirs: Table) -> Record:
-        scan = Contestant(theirs, {}, 0.5, UNINDEXED)
+    def compare_with_sort(work: Workload, ours: Configuration, theirs: Table) -> Record:
+        scan = Configuration(theirs, {}, 0.5, UNINDEXED)
         return row_of(compare(work, {HNSWF: ours, "sort": scan}, QUERIES))
 
     ours, theirs = (Table(db, data, system).ready() for system in (HNSWF, PGVECTOR))
     for case in ("none", "eq 10%"):
-        entrant = Contestant(ours, args.set | {"hnswf.target_recall": 1}, 0.5)
-        yield f"exact, {case}", versus(workload(data, case), entrant, theirs)
+        config = Configuration(ours, args.set | {"hnswf.target_recall": 1}, 0.5)
+        yield f"exact, {case}", compare_with_sort(workload(data, case), config, theirs)
     arrays = Table(db, data, HNSWF, typed(data, "real")).ready()
-    entrant = Contestant(arrays, {}, 0.5, "(embedding {operator} (SELECT $1::real[])) + 0")
+    config = Configuration(arrays, {}, 0.5, "(embedding {operator} (SELECT $1::real[])) + 0")
     for each in map(data.under, OPERATORS):
         yield (
             f"real[] {OPERATORS[each.metric]}, no index",
-            versus(workload(each, "none"), entrant, theirs),
+            compare_with_sort(workload(each, "none"), config, theirs),
         )
 
 
@@ -118,7 +127,7 @@ PARTS = {part.__name__: part for part in (types, keys, limits, statements, exact
 
 
 def interfaces(db: Session, data: Dataset, args: Namespace) -> None:
-    results = sheet("interfaces", data, args, 24)
+    results = result_table("interfaces", data, args, 24)
     for name in args.parts or PARTS:
         for label, row in PARTS[name](db, data, args):
             results.add(label, row)
@@ -129,4 +138,4 @@ def interfaces(db: Session, data: Dataset, args: Namespace) -> None:
             name: db.seconds(f"SELECT hnswf_verify('{index}', {deep})")
             for name, deep in checks.items()
         }
-        sheet("verify", data, args).add("seconds", row)
+        result_table("verify", data, args).add("seconds", row)

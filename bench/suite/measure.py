@@ -16,8 +16,8 @@ from .server import Session, Settings
 from .tables import HNSWF, Table, binary_vectors
 from .workdir import Record
 
-BLOCK = 25  # queries that one contestant runs before the next has its turn
-PROBES = 10  # queries whose plan and scan are looked at
+BLOCK = 25  # queries that one configuration runs before the next has its turn
+SAMPLED_QUERIES = 10  # queries whose plan and scan are looked at
 INT4_OID = 23
 SERIAL = itertools.count()
 
@@ -25,7 +25,7 @@ Answer = tuple[float, list[int]]  # milliseconds, and ids
 
 
 @dataclass(frozen=True)
-class Contestant:
+class Configuration:
     """A table and the settings to query it with.
 
     It gets fewer queries if all would take more than "seconds".
@@ -44,11 +44,11 @@ def checked(result: pq.abc.PGresult) -> pq.abc.PGresult:
 
 
 class Statement:
-    """A contestant's prepared statement.  Vectors and integers are bound in binary."""
+    """A configuration's prepared statement.  Vectors and integers are bound in binary."""
 
-    def __init__(self, workload: Workload, contestant: Contestant) -> None:
-        self.workload, self.contestant = workload, contestant
-        self.db = contestant.table.db
+    def __init__(self, workload: Workload, configuration: Configuration) -> None:
+        self.workload, self.configuration = workload, configuration
+        self.db = configuration.table.db
         self.name = f"query_{next(SERIAL)}"
         self.vectors = binary_vectors(workload.data.queries)
         self.sql = self.expand(workload.case.sql)
@@ -64,16 +64,16 @@ class Statement:
 
     def expand(self, template: str) -> str:
         operator = OPERATORS[self.workload.data.metric]
-        names = {"operator": operator, "table": self.contestant.table.name, "name": self.name}
+        names = {"operator": operator, "table": self.configuration.table.name, "name": self.name}
         return template.format(
             where=self.workload.case.where.format(**names),
-            distance=self.contestant.distance.format(**names),
+            distance=self.configuration.distance.format(**names),
             limit=self.workload.limit,
             **names,
         )
 
     def activate(self) -> None:
-        self.db.configure({**self.contestant.settings, **self.workload.case.settings})
+        self.db.configure({**self.configuration.settings, **self.workload.case.settings})
 
     def values(self, query: int) -> list[object]:
         return [..., *self.workload.case.bind(self.workload.keys[query])]
@@ -104,13 +104,13 @@ class Statement:
         lines = self.db.run(f"EXPLAIN (COSTS OFF) EXECUTE {self.name} ({literals})")
         return "\n".join(line for (line,) in lines)
 
-    def rehearse(self, queries: int) -> list[Answer]:
-        """Run the queries once, for as long as the contestant's time lasts."""
+    def run_once(self, queries: int) -> list[Answer]:
+        """Run the queries once, for as long as the configuration's time lasts."""
         self.activate()
         answers: list[Answer] = []
-        left = self.contestant.seconds * 1000
+        left = self.configuration.seconds * 1000
         while len(answers) < min(queries, self.workload.queries) and (
-            left > 0 or len(answers) < PROBES
+            left > 0 or len(answers) < SAMPLED_QUERIES
         ):
             answers.append(self.run(len(answers)))
             left -= answers[-1][0]
@@ -134,22 +134,22 @@ class Statement:
                       WHERE name IN ('hnswf scan', 'hnswf search')"""
             return int(self.db.value(held))
 
-    def probe(self) -> Record:
+    def scan_summary(self) -> Record:
         """What hnswf says of its scans, and how often the planner took the index."""
         self.activate()
         scans = []
-        for query in range(PROBES):
+        for query in range(SAMPLED_QUERIES):
             before = self.last_scan()
             self.run(query)
             scan = self.last_scan()
             # A function hides its plan, so a new report counts as well.
-            if scan and (scan != before or self.contestant.table.index in self.plan(query)):
+            if scan and (scan != before or self.configuration.table.index in self.plan(query)):
                 scans.append(scan)
         paths = Counter(
             ">".join(dict.fromkeys([s["strategy"], s["final_strategy"]])) for s in scans
         )
         result: Record = {
-            "indexed": len(scans) / PROBES,
+            "indexed": len(scans) / SAMPLED_QUERIES,
             "strategy": ",".join(dict(paths.most_common())),
         }
         for name, counter in {"distances": "distances", "fetches": "heap_fetches"}.items():
@@ -175,11 +175,11 @@ class FirstQuery(Unprepared):
         with self.db.connection:
             self.activate()
             answer = super().run(query)
-        self.db = self.contestant.table.db
+        self.db = self.configuration.table.db
         return answer
 
-    def probe(self) -> Record:
-        return Unprepared(self.workload, self.contestant).probe()
+    def scan_summary(self) -> Record:
+        return Unprepared(self.workload, self.configuration).scan_summary()
 
 
 def summarize(workload: Workload, answers: Sequence[Answer]) -> Record:
@@ -196,7 +196,7 @@ def summarize(workload: Workload, answers: Sequence[Answer]) -> Record:
 
 def in_turns(statements: Mapping[str, Statement], queries: int) -> dict[str, Record]:
     """Warm each statement up, and then time them in turns."""
-    counts = {label: len(each.rehearse(queries)) for label, each in statements.items()}
+    counts = {label: len(each.run_once(queries)) for label, each in statements.items()}
     answers: dict[str, list[Answer]] = {label: [] for label in statements}
     for start in range(0, queries, BLOCK):
         for label, statement in statements.items():
@@ -205,25 +205,27 @@ def in_turns(statements: Mapping[str, Statement], queries: int) -> dict[str, Rec
     results = {}
     for label, statement in statements.items():
         results[label] = summarize(statement.workload, answers[label])
-        if statement.contestant.table.system == HNSWF:
-            results[label] |= statement.probe()
+        if statement.configuration.table.system == HNSWF:
+            results[label] |= statement.scan_summary()
         statement.db.configure({})
     return results
 
 
 def compare(
     workload: Workload,
-    contestants: Mapping[str, Contestant],
+    configurations: Mapping[str, Configuration],
     queries: int,
-    kind: type[Statement] = Statement,
+    statement_class: type[Statement] = Statement,
 ) -> dict[str, Record]:
-    return in_turns({label: kind(workload, each) for label, each in contestants.items()}, queries)
+    return in_turns(
+        {label: statement_class(workload, each) for label, each in configurations.items()}, queries
+    )
 
 
-def estimate(workload: Workload, contestant: Contestant, queries: int) -> Record:
+def estimate(workload: Workload, configuration: Configuration, queries: int) -> Record:
     """One pass with no warm-up: true recall, and a rough time."""
-    result = summarize(workload, Statement(workload, contestant).rehearse(queries))
-    contestant.table.db.configure({})
+    result = summarize(workload, Statement(workload, configuration).run_once(queries))
+    configuration.table.db.configure({})
     return result
 
 

@@ -4,7 +4,7 @@ import statistics
 from argparse import Namespace
 
 from .datasets import OPERATORS, PRICES, Dataset
-from .search import sheet
+from .search import result_table
 from .server import Session
 from .tables import HNSWF, Layout, Table
 from .workdir import Record
@@ -36,7 +36,7 @@ def fill(db: Session, source: Table, count: int) -> None:
 def partitions(db: Session, data: Dataset, args: Namespace) -> None:
     source = Table(db, data, HNSWF, Layout("flat")).load()
     db.create_extension("hnswf_vector")
-    results = sheet("partitions", data, args, 16)
+    results = result_table("partitions", data, args, 16)
     for count in COUNTS:
         with db.connection.transaction(force_rollback=True):
             fill(db, source, count)

@@ -5,7 +5,7 @@ import math
 from . import workdir
 from .cases import Workload
 from .datasets import QUERIES
-from .measure import Contestant, compare, estimate
+from .measure import Configuration, compare, estimate
 from .tables import Table
 from .workdir import Record, progress
 
@@ -15,12 +15,12 @@ RECALL = 0.95
 BEAMS = (10, 15, 20, 30, 40, 50, 64, 80, 100, 128, 160, 200, 256, 320, 400, 500, 640, 800, 1000)
 
 
-def contestant(table: Table, choice: Record, seconds: float = math.inf) -> Contestant:
+def configuration(table: Table, choice: Record, seconds: float = math.inf) -> Configuration:
     """Each method is forced, with a generic plan, so that it pays for no planning."""
     settings = {"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off"}
     if choice["method"] != "hnsw":
         other = "enable_bitmapscan" if choice["method"] == "btree" else "enable_indexscan"
-        return Contestant(table, settings | {other: "off"}, seconds, UNINDEXED)
+        return Configuration(table, settings | {other: "off"}, seconds, UNINDEXED)
     settings |= {
         "enable_sort": "off",
         "hnsw.ef_search": str(choice["ef_search"]),
@@ -28,20 +28,20 @@ def contestant(table: Table, choice: Record, seconds: float = math.inf) -> Conte
         "hnsw.max_scan_tuples": str(2**31 - 1),
         "hnsw.scan_mem_multiplier": "1000",
     }
-    return Contestant(table, settings, seconds)
+    return Configuration(table, settings, seconds)
 
 
-def cheapest_beam(table: Table, workload: Workload, to_beat: float) -> Record | None:
+def cheapest_beam(table: Table, workload: Workload, best_exact_ms: float) -> Record | None:
     """A few queries rule a beam out; all of them must confirm it."""
     for beam in BEAMS:
         choice = {"method": "hnsw", "ef_search": beam}
-        entrant = contestant(table, choice)
-        trial = estimate(workload, contestant(table, choice, 0.2 * to_beat), 100)
-        if trial["mean"] > 2 * to_beat:
+        config = configuration(table, choice)
+        trial = estimate(workload, configuration(table, choice, 0.2 * best_exact_ms), 100)
+        if trial["mean"] > 2 * best_exact_ms:
             return None
         if (
             trial["recall"] > RECALL - 0.015
-            and estimate(workload, entrant, QUERIES)["recall"] >= RECALL
+            and estimate(workload, config, QUERIES)["recall"] >= RECALL
         ):
             return choice
     return None
@@ -51,18 +51,20 @@ def tune(table: Table, workload: Workload) -> list[Record]:
     """The fastest method, and then any that are too close to it to rule out."""
     progress(f"tuning {table.name} for {workload.case.name}, LIMIT {workload.limit}")
 
-    def race(choices: list[Record]) -> list[Record]:
-        results = compare(workload, {describe(c): contestant(table, c, 0.3) for c in choices}, 100)
+    def fastest(choices: list[Record]) -> list[Record]:
+        results = compare(
+            workload, {describe(c): configuration(table, c, 0.3) for c in choices}, 100
+        )
         timed = (choice | {"mean": results[describe(choice)]["mean"]} for choice in choices)
         ranked = sorted(timed, key=lambda choice: float(choice["mean"]))
         return [choice for choice in ranked if choice["mean"] < 1.5 * ranked[0]["mean"]]
 
-    exact = race([{"method": "btree"}, {"method": "bitmap"}])
+    exact = fastest([{"method": "btree"}, {"method": "bitmap"}])
     graph = cheapest_beam(table, workload, exact[0]["mean"])
-    return race([*exact, graph]) if graph else exact
+    return fastest([*exact, graph]) if graph else exact
 
 
-def contenders(table: Table, workload: Workload) -> list[Record]:
+def best_methods(table: Table, workload: Workload) -> list[Record]:
     """The tuned choices, which are kept from one run to the next."""
     key = f"{workload.case.name} LIMIT {workload.limit}"
     if key not in workdir.load("tuning", table.name):

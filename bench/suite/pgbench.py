@@ -10,8 +10,8 @@ from argparse import Namespace
 from . import cases, peer, server, workdir
 from .cases import Workload
 from .datasets import OPERATORS, QUERIES, Dataset
-from .measure import Contestant
-from .search import pair, sheet
+from .measure import Configuration
+from .search import both_tables, result_table
 from .server import Session
 from .tables import MAIN
 from .workdir import ROOT, Record
@@ -19,17 +19,17 @@ from .workdir import ROOT, Record
 SCRIPTS = {"none": "none.sql", "eq 10%": "cat.sql", "eq 1%": "tenant.sql"}
 
 
-def throughput(entrant: Contestant, script: str, clients: int, seconds: int) -> float:
+def throughput(config: Configuration, script: str, clients: int, seconds: int) -> float:
     """The first half of the run warms the new backends up, and does not count."""
-    data = entrant.table.data
-    distance = entrant.distance.format(operator=OPERATORS[data.metric])
+    data = config.table.data
+    distance = config.distance.format(operator=OPERATORS[data.metric])
     vector = "(SELECT embedding FROM queries WHERE id = :query)"
     text = (ROOT / "bench" / "pgbench" / script).read_text()
     path = workdir.place("pgbench", script)
-    path.write_text(text.format(table=entrant.table.name, distance=distance.replace("$1", vector)))
+    path.write_text(text.format(table=config.table.name, distance=distance.replace("$1", vector)))
     command = [str(server.program("pgbench")), "--no-vacuum", "--protocol=prepared", "--progress=1"]
     command += [f"--file={path}", f"--client={clients}", f"--time={seconds}", "--random-seed=1"]
-    options = " ".join(f"-c {name}={value}" for name, value in entrant.settings.items())
+    options = " ".join(f"-c {name}={value}" for name, value in config.settings.items())
     environment = os.environ | {"PGOPTIONS": options}
     done = subprocess.run(
         [*command, server.conninfo()], env=environment, capture_output=True, text=True, check=False
@@ -41,19 +41,21 @@ def throughput(entrant: Contestant, script: str, clients: int, seconds: int) -> 
 
 
 def pgbench(db: Session, data: Dataset, args: Namespace) -> None:
-    ours, theirs = pair(db, data, MAIN, args)
+    ours, theirs = both_tables(db, data, MAIN, args)
     db.run("CREATE TABLE IF NOT EXISTS queries (id integer PRIMARY KEY, embedding vector)")
     db.run("TRUNCATE queries")
     rows = zip(range(QUERIES), map(str, data.queries.tolist()), strict=True)
     db.connection.cursor().executemany("INSERT INTO queries VALUES (%s, %s)", rows)
     db.run("ANALYZE queries")
-    results = sheet("pgbench", data, args, 20)
+    results = result_table("pgbench", data, args, 20)
     for case in cases.select(args.cases, {name: cases.CASES[name] for name in SCRIPTS}):
         for clients in (1, 2, 32):
             load = (SCRIPTS[case.name], clients, args.seconds)
-            row: Record = {"queries/s": throughput(Contestant(ours, args.set), *load)}
+            row: Record = {"queries/s": throughput(Configuration(ours, args.set), *load)}
             if theirs:
-                entrant = peer.contestant(theirs, peer.contenders(theirs, Workload(data, case))[0])
-                row["peer queries/s"] = throughput(entrant, *load)
+                config = peer.configuration(
+                    theirs, peer.best_methods(theirs, Workload(data, case))[0]
+                )
+                row["peer queries/s"] = throughput(config, *load)
                 row["times faster"] = row["queries/s"] / row["peer queries/s"]
             results.add(f"{case.name}, clients {clients}", row)

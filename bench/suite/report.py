@@ -7,8 +7,8 @@ from pathlib import Path
 from . import plots, workdir
 from .cases import CASES, FILTERED
 from .measure import geometric_mean
+from .results import cell, columns
 from .server import MEMORY_MB, Session
-from .sheets import cell, columns
 from .tables import HNSWF, PGVECTOR
 from .workdir import ROOT, Record, progress
 
@@ -101,20 +101,20 @@ def brief(rows: dict[str, Record]) -> dict[str, Record]:
 SINGLE_TABLES = {"summary": summary, "build": builds, "interfaces": interfaces}
 
 
-def section(kind: str) -> str:
-    """The Markdown for one marker; empty if nothing of that kind has been measured."""
-    if kind == "machine":
+def section(experiment: str) -> str:
+    """The Markdown for one marker; empty if nothing of that experiment has been measured."""
+    if experiment == "machine":
         facts = workdir.load("machine", "this")
         return table({"machine": facts}) if facts else ""
-    if kind in SINGLE_TABLES:
-        rows = SINGLE_TABLES[kind]()
+    if experiment in SINGLE_TABLES:
+        rows = SINGLE_TABLES[experiment]()
         return table(rows) if rows else ""
     parts = []
-    if kind == "search" and complete_searches():
+    if experiment == "search" and complete_searches():
         parts.append(plots.latency(complete_searches(), DOCS / "latency.png"))
-    for name, rows in workdir.saved(kind).items():
-        parts.append(f"**{name}**\n\n{table(rows if kind == 'search' else brief(rows))}")
-        if kind == "strategies":
+    for name, rows in workdir.saved(experiment).items():
+        parts.append(f"**{name}**\n\n{table(rows if experiment == 'search' else brief(rows))}")
+        if experiment == "strategies":
             parts.append(
                 plots.throughput(name, rows, DOCS / f"strategies-{name.replace(' ', '-')}.png")
             )

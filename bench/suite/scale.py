@@ -7,8 +7,8 @@ import numpy as np
 from . import cases, server
 from .cases import Workload
 from .datasets import SPARE_ROWS, Dataset
-from .measure import PROBES, Contestant, Statement, compare, in_turns
-from .search import row_of, sheet
+from .measure import SAMPLED_QUERIES, Configuration, Statement, compare, in_turns
+from .search import result_table, row_of
 from .server import Session
 from .tables import BUILD_SETTINGS, HNSWF, Table
 from .workdir import Record
@@ -21,17 +21,20 @@ def tables(db: Session, data: Dataset) -> tuple[Table, Table]:
 
 def warm(db: Session, data: Dataset, args: Namespace) -> None:
     both = tables(db, data)
-    results = sheet("scale", data, args)
+    results = result_table("scale", data, args)
     for case in cases.select(args.cases):
         large, small = (
             Statement(
-                Workload(table.data, case, most_queries=args.queries), Contestant(table, args.set)
+                Workload(table.data, case, most_queries=args.queries),
+                Configuration(table, args.set),
             )
             for table in both
         )
         measured = in_turns({HNSWF: large, "tenth": small}, args.queries)
         tenth = measured.pop("tenth")
-        row = row_of(measured) | {"scan kB": max(map(large.scan_memory, range(PROBES))) >> 10}
+        row = row_of(measured) | {
+            "scan kB": max(map(large.scan_memory, range(SAMPLED_QUERIES))) >> 10
+        }
         row |= {"a tenth": tenth["mean"], "growth": row["mean"] / tenth["mean"]}
         results.add(case.name, row)
 
@@ -39,12 +42,12 @@ def warm(db: Session, data: Dataset, args: Namespace) -> None:
 def cold(db: Session, data: Dataset, args: Namespace) -> None:
     """The pages that miss shared buffers come from the kernel's cache."""
     buffers = a_quarter_of(Table(db, data, HNSWF).ready().index_mb())
-    results = sheet("cold", data, args)
+    results = result_table("cold", data, args)
     with server.restarted({"shared_buffers": buffers}) as session:
-        entrant = Contestant(Table(session, data, HNSWF), args.set)
+        config = Configuration(Table(session, data, HNSWF), args.set)
         for case in cases.select(args.cases):
             workload = Workload(data, case, most_queries=args.queries)
-            results.add(case.name, row_of(compare(workload, {HNSWF: entrant}, args.queries)))
+            results.add(case.name, row_of(compare(workload, {HNSWF: config}, args.queries)))
 
 
 def add_and_remove(table: Table) -> Record:
@@ -60,7 +63,7 @@ def add_and_remove(table: Table) -> Record:
 
 
 def inserts(db: Session, data: Dataset, args: Namespace) -> None:
-    results = sheet("inserts", data, args)
+    results = result_table("inserts", data, args)
     for table in tables(db, data):
         results.add(f"{table.data.rows:,} rows", add_and_remove(table))
 

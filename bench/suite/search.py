@@ -13,9 +13,9 @@ import numpy as np
 from . import cases, peer, workdir
 from .cases import CASES, FILTERED, Case, Workload
 from .datasets import QUERIES, Dataset
-from .measure import Contestant, Statement, compare, geometric_mean, in_turns
+from .measure import Configuration, Statement, compare, geometric_mean, in_turns
+from .results import ResultTable
 from .server import Session
-from .sheets import Sheet
 from .tables import HNSWF, MAIN, PGVECTOR, Layout, Table
 from .workdir import Record, progress
 
@@ -36,14 +36,18 @@ LIMITS = (1, 10, 100, 1000, 10_000)
 LINKED_COLUMNS = {"eq 10%": "cat", "and 2%": "cat", "eq 1%": "tenant"}
 
 
-def sheet(kind: str, data: Dataset, args: Namespace, label_width: int = 14) -> Sheet:
+def result_table(
+    experiment: str, data: Dataset, args: Namespace, label_width: int = 14
+) -> ResultTable:
     """Runs with other settings than the defaults are kept out of the report."""
     name = f"{data.name} {args.label}".strip()
-    return Sheet(f"trial-{kind}" if args.set and not args.label else kind, name, label_width)
+    return ResultTable(
+        f"trial-{experiment}" if args.set and not args.label else experiment, name, label_width
+    )
 
 
 def row_of(results: dict[str, Record]) -> Record:
-    """hnswf's figures, and those of the fastest other contestant."""
+    """hnswf's figures, and those of the fastest other configuration."""
     ours = results[HNSWF]
     row = {name: ours[name] for name in SHOWN} | {"details": results}
     method = min(results.keys() - {HNSWF}, key=lambda name: results[name]["mean"], default=None)
@@ -54,23 +58,27 @@ def row_of(results: dict[str, Record]) -> Record:
     return row
 
 
-def duel(
+def compare_with_peer(
     workload: Workload,
     ours: Table,
     theirs: Table | None,
     args: Namespace,
-    kind: type[Statement] = Statement,
+    statement_class: type[Statement] = Statement,
 ) -> Record:
     """hnswf as it comes, against pgvector at its best."""
-    entrants = {HNSWF: Contestant(ours, args.set, math.inf if args.full else 2)}
+    configs = {HNSWF: Configuration(ours, args.set, math.inf if args.full else 2)}
     if theirs:
-        for choice in peer.contenders(theirs, workload)[: None if args.full else 1]:
+        for choice in peer.best_methods(theirs, workload)[: None if args.full else 1]:
             seconds = math.inf if args.full else 0.3
-            entrants[peer.describe(choice)] = peer.contestant(theirs, choice, seconds)
-    return row_of(compare(workload, entrants, QUERIES if args.full else args.queries, kind))
+            configs[peer.describe(choice)] = peer.configuration(theirs, choice, seconds)
+    return row_of(
+        compare(workload, configs, QUERIES if args.full else args.queries, statement_class)
+    )
 
 
-def pair(db: Session, data: Dataset, layout: Layout, args: Namespace) -> tuple[Table, Table | None]:
+def both_tables(
+    db: Session, data: Dataset, layout: Layout, args: Namespace
+) -> tuple[Table, Table | None]:
     theirs = None if args.no_peer else Table(db, data, PGVECTOR, layout).ready()
     return Table(db, data, HNSWF, layout).ready(), theirs
 
@@ -81,25 +89,25 @@ def build(db: Session, data: Dataset, args: Namespace) -> None:
     table = Table(db, data, PGVECTOR if args.peer else HNSWF)
     if not db.exists(table.name):
         table.load()
-    results = Sheet("trial-build" if args.set or args.option else "build", data.name)
+    results = ResultTable("trial-build" if args.set or args.option else "build", data.name)
     results.add(table.system, table.build(args.option, args.set))
 
 
 def prepare(db: Session, data: Dataset, args: Namespace) -> None:
     theirs = Table(db, data, PGVECTOR).ready()
     for case in cases.select(args.cases):
-        choices = peer.contenders(theirs, Workload(data, case, args.limit))
+        choices = peer.best_methods(theirs, Workload(data, case, args.limit))
         timed = (f"{peer.describe(choice)}, {choice['mean']:.2f} ms" for choice in choices)
         print(f"{case.name}: {'; '.join(timed)}", flush=True)
 
 
 def search(db: Session, data: Dataset, args: Namespace) -> None:
-    ours, theirs = pair(db, data, MAIN, args)
+    ours, theirs = both_tables(db, data, MAIN, args)
     publish = args.full and theirs and args.limit == 10
-    results = sheet("search" if publish else "quick-search", data, args)
+    results = result_table("search" if publish else "quick-search", data, args)
     measured = {}
     for case in cases.select(args.cases):
-        row = duel(Workload(data, case, args.limit), ours, theirs, args)
+        row = compare_with_peer(Workload(data, case, args.limit), ours, theirs, args)
         results.add(case.name, row)
         measured[case.name] = row
     rows = [measured[name] for name in FILTERED if name in measured]
@@ -115,8 +123,8 @@ def search(db: Session, data: Dataset, args: Namespace) -> None:
 
 def loop(db: Session, data: Dataset, args: Namespace) -> None:
     workload = Workload(data, cases.select(args.cases)[0], args.limit, most_queries=args.queries)
-    statement = Statement(workload, Contestant(Table(db, data, HNSWF).ready(), args.set))
-    statement.rehearse(args.queries)
+    statement = Statement(workload, Configuration(Table(db, data, HNSWF).ready(), args.set))
+    statement.run_once(args.queries)
     pid = db.connection.info.backend_pid
     progress(f'running "{workload.case.name}" for {args.seconds} s in backend {pid}')
     print(statement.plan(0), flush=True)
@@ -135,17 +143,17 @@ def loop(db: Session, data: Dataset, args: Namespace) -> None:
 
 def targets(db: Session, data: Dataset, args: Namespace) -> None:
     table = Table(db, data, HNSWF).ready()
-    results = sheet("targets", data, args, 24)
+    results = result_table("targets", data, args, 24)
     for limit in LIMITS:
         few = None if limit == 10 else ["none", "eq 10%", "eq 1%"]
         for case in cases.select(args.cases or few):
-            entrants = {
-                str(target): Contestant(
+            configs = {
+                str(target): Configuration(
                     table, args.set | {"hnswf.target_recall": target}, seconds=2
                 )
                 for target in (0.9, 0.95, 0.99)
             }
-            measured = compare(Workload(data, case, limit), entrants, args.queries)
+            measured = compare(Workload(data, case, limit), configs, args.queries)
             row: Record = {"short": sum(each["short"] for each in measured.values())}
             for target, name in itertools.product(measured, ("recall", "mean")):
                 row[f"{name} at {target}"] = measured[target][name]
@@ -156,7 +164,7 @@ def grown(db: Session, data: Dataset, args: Namespace) -> None:
     """These tables have no B-trees, so that each query is the index's to answer."""
     built = Table(db, data, HNSWF, Layout("built")).load()
     built.build()
-    entrants = {"built": Contestant(built, args.set)}
+    configs = {"built": Configuration(built, args.set)}
     topics = np.argsort(data.columns["cluster"][: data.rows], kind="stable")
     for order, ids in {"random": np.arange(data.rows), "topics": topics}.items():
         table = Table(db, data, HNSWF, Layout(order)).load(0)
@@ -164,12 +172,12 @@ def grown(db: Session, data: Dataset, args: Namespace) -> None:
         progress(f"filling {table.name}")
         table.copy(ids)
         db.run(f"VACUUM ANALYZE {table.name}")
-        entrants[order] = Contestant(table, args.set)
-    for entrant in entrants.values():
-        entrant.table.prewarm()
-    results = sheet("grown", data, args)
+        configs[order] = Configuration(table, args.set)
+    for config in configs.values():
+        config.table.prewarm()
+    results = result_table("grown", data, args)
     for case in cases.select(args.cases):
-        measured = compare(Workload(data, case), entrants, args.queries)
+        measured = compare(Workload(data, case), configs, args.queries)
         row: Record = {"short": sum(each["short"] for each in measured.values())}
         row |= {
             "built recall": measured["built"]["recall"],
@@ -179,14 +187,14 @@ def grown(db: Session, data: Dataset, args: Namespace) -> None:
             row[f"{order} recall"] = measured[order]["recall"]
             row[f"{order} / built"] = measured[order]["mean"] / measured["built"]["mean"]
         results.add(case.name, row)
-    for entrant in entrants.values():
-        entrant.table.drop()
+    for config in configs.values():
+        config.table.drop()
 
 
 def linked_rows(table: Table, case: Case, args: Namespace) -> dict[str, Record]:
     def statement(case: Case, strategy: str) -> Statement:
-        entrant = Contestant(table, args.set | {"hnswf.strategy": strategy})
-        return Statement(Workload(table.data, case, most_queries=args.queries), entrant)
+        config = Configuration(table, args.set | {"hnswf.strategy": strategy})
+        return Statement(Workload(table.data, case, most_queries=args.queries), config)
 
     rows = {}
     with table.index_alone():
@@ -211,7 +219,7 @@ def linked_index(table: Table, column: str) -> tuple[Table, float]:
 def linked(db: Session, data: Dataset, args: Namespace) -> None:
     plain = Table(db, data, HNSWF).ready()
     plain_seconds = workdir.load("build", data.name)[HNSWF]["seconds"]
-    results = sheet("linked", data, args, 24)
+    results = result_table("linked", data, args, 24)
     chosen = cases.select(args.cases, {name: CASES[name] for name in LINKED_COLUMNS})
     for column, group in itertools.groupby(chosen, lambda case: LINKED_COLUMNS[case.name]):
         table, seconds = linked_index(plain, column)

@@ -12,8 +12,8 @@ import numpy as np
 from . import cases
 from .cases import CASES, Case, Workload
 from .datasets import Dataset
-from .measure import Contestant, Unprepared, compare
-from .search import duel, pair, sheet
+from .measure import Configuration, Unprepared, compare
+from .search import both_tables, compare_with_peer, result_table
 from .server import Session
 from .tables import Layout, Table
 
@@ -166,8 +166,8 @@ def hook_overhead(data: Dataset, args: Namespace) -> None:
         if turn == 0:
             plain.load()
         hooked.db.run("LOAD 'hnswf'")
-        entrants = {"without": Contestant(plain), "with": Contestant(hooked)}
-        measured = compare(workload, entrants, workload.queries, Unprepared)
+        configs = {"without": Configuration(plain), "with": Configuration(hooked)}
+        measured = compare(workload, configs, workload.queries, Unprepared)
         medians.append([result["p50"] for result in measured.values()])
         for table in (plain, hooked):
             table.db.connection.close()
@@ -177,16 +177,16 @@ def hook_overhead(data: Dataset, args: Namespace) -> None:
         "with": np.median(loaded),
         "ratio": f"{np.median(loaded / without):.3f}",
     }
-    sheet("hooks", data, args).add("B-tree query", row)
+    result_table("hooks", data, args).add("B-tree query", row)
 
 
 def shapes(db: Session, data: Dataset, args: Namespace) -> None:
-    ours, theirs = pair(db, data, LAYOUT, args)
+    ours, theirs = both_tables(db, data, LAYOUT, args)
     db.run(f"ANALYZE {ours.name}")  # for the statistics of the index's expressions
-    results = sheet("shapes", data, args, 20)
+    results = result_table("shapes", data, args, 20)
     baseline = None
     for case in cases.select(args.cases and ["eq 1%", *args.cases], SHAPES):
-        row = duel(Workload(data, case, most_queries=QUERIES), ours, theirs, args)
+        row = compare_with_peer(Workload(data, case, most_queries=QUERIES), ours, theirs, args)
         baseline = baseline or row["mean"]
         results.add(case.name, row | {"/ eq 1%": row["mean"] / baseline})
     if not args.cases:

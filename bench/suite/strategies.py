@@ -11,8 +11,8 @@ import numpy as np
 from . import cases, packages, peer, workdir
 from .cases import Workload
 from .datasets import Dataset
-from .measure import Contestant, compare, estimate, summarize
-from .search import sheet
+from .measure import Configuration, compare, estimate, summarize
+from .search import result_table
 from .server import Session, Settings
 from .tables import HNSWF, PGVECTOR, Table
 from .workdir import Record, progress
@@ -35,8 +35,8 @@ PLOTTED = ("none", "eq 20%", "eq 10%", "eq 1%", "near 10%", "far 10%")
 Curve = list[tuple[float, float]]  # recall, and mean milliseconds
 
 
-def climb(trials: Iterable[Record], queries: int, enough: float) -> Curve:
-    """Take ever dearer trials until one has enough recall or runs out of time."""
+def recall_curve(trials: Iterable[Record], queries: int, enough: float) -> Curve:
+    """Take ever slower trials until one has enough recall or runs out of time."""
     curve = []
     for trial in trials:
         if trial["queries"] < queries:
@@ -96,31 +96,32 @@ def references(db: Session, workload: Workload, queries: int, full: bool) -> Rec
     data, case = workload.data, workload.case.name
     if full or case not in workdir.load("references", data.name):
         table = Table(db, data, PGVECTOR).ready()
-        entrants = (
-            peer.contestant(table, {"method": "hnsw", "ef_search": n}, 4) for n in peer.BEAMS[::2]
+        configs = (
+            peer.configuration(table, {"method": "hnsw", "ef_search": n}, 4)
+            for n in peer.BEAMS[::2]
         )
-        trials = (compare(workload, {"": entrant}, queries)[""] for entrant in entrants)
-        curves = {"pgvector HNSW": climb(trials, queries, 0.98)}
+        trials = (compare(workload, {"": config}, queries)[""] for config in configs)
+        curves = {"pgvector HNSW": recall_curve(trials, queries, 0.98)}
         if case == "none" and (full or hnswlib_path(data).exists()):
-            curves["hnswlib"] = climb(hnswlib_trials(workload, queries), queries, 0.99)
+            curves["hnswlib"] = recall_curve(hnswlib_trials(workload, queries), queries, 0.99)
         workdir.save("references", data.name, {case: curves})
     return dict(workdir.load("references", data.name)[case])
 
 
-def contest(table: Table, workload: Workload, args: Namespace) -> Record:
+def compare_strategies(table: Table, workload: Workload, args: Namespace) -> Record:
     queries = min(args.queries, workload.queries)
     free = args.set | {"enable_seqscan": "off"}
-    auto = compare(workload, {"": Contestant(table, free)}, queries)[""]
-    seconds = args.patience * auto["mean"] * queries / 1000
+    auto = compare(workload, {"": Configuration(table, free)}, queries)[""]
+    seconds = args.time_factor * auto["mean"] * queries / 1000
     goal = min(auto["recall"], 0.99)
 
     def trial(base: Settings) -> Callable[[Settings], Record]:
         return lambda effort: estimate(
-            workload, Contestant(table, {**free, **base, **effort}, seconds), queries
+            workload, Configuration(table, {**free, **base, **effort}, seconds), queries
         )
 
     curves = {
-        name: climb(map(trial(base), efforts), queries, max(goal, 0.98))
+        name: recall_curve(map(trial(base), efforts), queries, max(goal, 0.98))
         for name, (base, efforts) in VARIANTS.items()
     }
     times = {name: time_at(curve, goal) for name, curve in curves.items()}
@@ -139,11 +140,11 @@ def contest(table: Table, workload: Workload, args: Namespace) -> Record:
 
 def strategies(db: Session, data: Dataset, args: Namespace) -> None:
     table = Table(db, data, HNSWF).ready()
-    results = sheet("strategies", data, args)
+    results = result_table("strategies", data, args)
     for case in cases.select(args.cases):
         workload = Workload(data, case)
         with table.index_alone():
-            row = contest(table, workload, args)
+            row = compare_strategies(table, workload, args)
         if case.name in PLOTTED and not args.no_peer:
             row["curves"] |= references(db, workload, args.queries, args.full)
         results.add(case.name, row)

@@ -43,18 +43,20 @@ def cached_array(name: str, compute: Callable[[], Array]) -> Array:
     return np.asarray(np.load(path, mmap_mode="r"))
 
 
-def load(kind: str, name: str) -> Record:
-    path = place("results", f"{kind}.{name}.json")
+def load(experiment: str, name: str) -> Record:
+    path = place("results", f"{experiment}.{name}.json")
     return dict(json.loads(path.read_text())) if path.exists() else {}
 
 
-def save(kind: str, name: str, entries: Record) -> None:
+def save(experiment: str, name: str, entries: Record) -> None:
     """Add entries to a result file, replacing those with the same keys."""
-    merged = load(kind, name) | entries
-    place("results", f"{kind}.{name}.json").write_text(json.dumps(merged, indent=1))
+    merged = load(experiment, name) | entries
+    place("results", f"{experiment}.{name}.json").write_text(json.dumps(merged, indent=1))
 
 
-def saved(kind: str) -> dict[str, Record]:
-    """Every result file of one kind, by data set."""
-    names = (path.stem.split(".", 1)[1] for path in sorted(work().glob(f"results/{kind}.*.json")))
-    return {name: load(kind, name) for name in names}
+def saved(experiment: str) -> dict[str, Record]:
+    """Every result file of one experiment, by data set."""
+    names = (
+        path.stem.split(".", 1)[1] for path in sorted(work().glob(f"results/{experiment}.*.json"))
+    )
+    return {name: load(experiment, name) for name in names}

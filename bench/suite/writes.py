@@ -11,8 +11,8 @@ import numpy as np
 from . import server, workdir
 from .cases import CASES, Workload
 from .datasets import Dataset
-from .measure import Contestant, compare
-from .search import sheet
+from .measure import Configuration, compare
+from .search import result_table
 from .server import Session
 from .tables import BUILD_SETTINGS, HNSWF, PGVECTOR, Layout, Table
 from .workdir import Record, progress
@@ -85,7 +85,7 @@ def changes(db: Session, data: Dataset, args: Namespace) -> None:
     if not args.no_peer and (args.full or not workdir.load("peer-writes", data.name)):
         workdir.save("peer-writes", data.name, change(Table(db, data, PGVECTOR, LAYOUT)))
     theirs = workdir.load("peer-writes", data.name)
-    results = sheet("writes", data, args, 18)
+    results = result_table("writes", data, args, 18)
     for label, row in change(Table(db, data, HNSWF, LAYOUT)).items():
         if theirs:
             row |= {f"peer {name}": value for name, value in theirs[label].items()}
@@ -99,7 +99,7 @@ def churn(db: Session, data: Dataset, args: Namespace) -> None:
     table = Table(db, data, HNSWF, Layout("churn")).load()
     table.build()
     random, live, fifth = np.random.default_rng(5), np.arange(data.rows), data.rows // 5
-    results = sheet("churn", data, args)
+    results = result_table("churn", data, args)
     for turn in range(11):
         if turn:
             fresh = random.choice(np.setdiff1d(np.arange(data.source_rows), live), fifth, False)
@@ -114,7 +114,7 @@ def churn(db: Session, data: Dataset, args: Namespace) -> None:
         row: Record = {"size MB": table.index_mb()}
         for name in ("none", "eq 10%", "eq 1%"):
             workload = Workload(data, CASES[name], live=live, most_queries=args.queries)
-            result = compare(workload, {"": Contestant(table, args.set)}, args.queries)[""]
+            result = compare(workload, {"": Configuration(table, args.set)}, args.queries)[""]
             row |= {f"{name} {figure}": result[figure] for figure in ("recall", "mean")}
         results.add(f"round {turn}", row)
     table.drop()
@@ -133,7 +133,7 @@ def memory(db: Session, data: Dataset, args: Namespace) -> None:
         table = Table(session, data, HNSWF, layout)
         scarce = table.build(settings={"maintenance_work_mem": "16MB"})
         table.drop()
-    results = sheet("memory", data, args, 20)
+    results = result_table("memory", data, args, 20)
     for label, row in {"ample": ample, f"16MB, {buffers} shared": scarce}.items():
         results.add(label, row | {"/ ample": row["seconds"] / ample["seconds"]})
 

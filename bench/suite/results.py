@@ -21,11 +21,11 @@ def columns(row: Record) -> list[str]:
     return [name for name, value in row.items() if not isinstance(value, list | dict)]
 
 
-class Sheet:
+class ResultTable:
     """A saved row replaces any earlier one with its label."""
 
-    def __init__(self, kind: str, name: str, label_width: int = 14) -> None:
-        self.kind, self.name, self.label_width = kind, name, label_width
+    def __init__(self, experiment: str, name: str, label_width: int = 14) -> None:
+        self.experiment, self.name, self.label_width = experiment, name, label_width
         self.widths: dict[str, int] = {}
 
     def show(self, label: str, cells: dict[str, str]) -> None:
@@ -33,10 +33,10 @@ class Sheet:
         print(label.ljust(self.label_width), *padded, flush=True)
 
     def add(self, label: str, row: Record) -> None:
-        workdir.save(self.kind, self.name, {label: row})
+        workdir.save(self.experiment, self.name, {label: row})
         cells = {name: cell(name, row[name]) for name in columns(row)}
         if not cells.keys() <= self.widths.keys():
             self.widths = {n: max(len(n), 11 if isinstance(row[n], str) else 6) for n in cells}
-            print(f"\n{self.kind}: {self.name}")
+            print(f"\n{self.experiment}: {self.name}")
             self.show("", {name: name for name in cells})
         self.show(label, cells)
