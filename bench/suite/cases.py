@@ -4,7 +4,7 @@ import sys
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -124,61 +124,43 @@ class Workload:
     limit: int = 10
     live: Array | None = None
     most_queries: int = QUERIES
+    fewest_queries: int = 20
 
     @property
     def queries(self) -> int:
         """Long answers are costly to check, and vary less."""
-        return min(self.most_queries, max(20, 20_000 // self.limit))
+        return min(self.most_queries, max(self.fewest_queries, 20_000 // self.limit))
 
     @cached_property
     def keys(self) -> list[Key]:
         random = np.random.default_rng(4)
-        return [self.case.draw(random, int(own)) for own in self.data.clusters[: self.queries]]
+        clusters = self.data.query_clusters[: self.queries]
+        return [self.case.draw(random, int(own)) for own in clusters]
 
     def precise(self, query: int, ids: Array) -> Array:
-        vector = self.data.shuffled[query : query + 1].astype(np.float64)
+        vector = self.data.queries[query : query + 1].astype(np.float64)
         return np.asarray(
             distances(self.data.metric, self.data.vectors(ids).astype(float), vector)[0]
         )
 
-    def candidates(self) -> list[Array]:
-        """Each query's nearest matches in single precision, with some to spare for its errors."""
-        ids = np.arange(self.data.rows) if self.live is None else self.live
-        keep = self.limit + 32
-        kept = [(ids[:0], np.zeros(0, np.float32))] * self.queries
-        for part in np.array_split(ids, len(ids) // 20_000 + 1):
-            columns = {name: values[part] for name, values in self.data.columns.items()}
-            vectors, queries = self.data.vectors(part), self.data.queries[: self.queries]
-            for query, row in enumerate(distances(self.data.metric, vectors, queries)):
-                best, rough = kept[query]
-                near = row < (rough[-1] if len(rough) == keep else np.inf)
-                found = np.flatnonzero(near & self.case.matches(columns, self.keys[query]))
-                best, rough = np.append(best, part[found]), np.append(rough, row[found])
-                order = np.argsort(rough)[:keep]
-                kept[query] = best[order], rough[order]
-        return [best for best, _ in kept]
+    def last_of_best(self, query: int, candidates: Array) -> tuple[int, float]:
+        best = np.sort(self.precise(query, candidates))[: self.limit]
+        return len(best), best[-1] if len(best) else 0
 
-    def search_exactly(self) -> Array:
-        """For each query, how many rows the answer has, and the distance of its last."""
-        progress(f"exact answers for {self.data.name}, {self.case.name}, LIMIT {self.limit}")
-        exact = np.zeros((self.queries, 2))
-        for query, ids in enumerate(self.candidates()):
-            best = np.sort(self.precise(query, ids))[: self.limit]
-            exact[query] = len(best), best[-1] if len(best) else 0
-        return exact
+    @cached_property
+    def cache_name(self) -> str:
+        """Cases that select the same rows share their answers, whatever their SQL."""
+        sample = {name: values[:100_000] for name, values in self.data.columns.items()}
+        selected = self.case.matches(sample, self.keys[0]).tobytes() + repr(self.keys).encode()
+        digest = zlib.crc32(selected + self.data.queries.tobytes())
+        return f"{self.data.title}.exact.{digest:08x}.{self.limit}"
 
     @cached_property
     def exact(self) -> Array:
+        """For each query, how many rows the answer has, and the distance of its last."""
         if self.live is not None:
-            return self.search_exactly()
-        # Cases that select the same rows share their answers, whatever their SQL.
-        sample = {name: values[:100_000] for name, values in self.data.columns.items()}
-        digest = zlib.crc32(
-            self.case.matches(sample, self.keys[0]).tobytes() + repr(self.keys).encode()
-        )
-        return cached_array(
-            f"{self.data.name}.truth.{digest:08x}.{self.limit}", self.search_exactly
-        )
+            return search_exactly([self])[0]
+        return cache_exact_answers([self])[0]
 
     def grade(self, query: int, answer: Sequence[int]) -> tuple[float, bool]:
         """The recall of an answer, with ties as hits, and whether it is short."""
@@ -190,3 +172,52 @@ class Workload:
         # The operators compute in single precision, so such near ties are ties too.
         hits = (self.precise(query, ids) <= last + 1e-6 * abs(last)).sum()
         return float(min(hits / expected, 1) if expected else 1), bool(len(ids) < expected)
+
+
+class Candidates:
+    """Each query's nearest matches in single precision, with some to spare for its errors."""
+
+    def __init__(self, workload: Workload) -> None:
+        self.workload, self.keep = workload, workload.limit + 32
+        self.kept = [(np.zeros(0, int), np.zeros(0, np.float32))] * workload.queries
+
+    def add(self, ids: Array, columns: Mapping[str, Array], matrix: Array) -> None:
+        for query, (key, row) in enumerate(zip(self.workload.keys, matrix, strict=True)):
+            best, rough = self.kept[query]
+            near = row < (rough[-1] if len(rough) == self.keep else np.inf)
+            found = np.flatnonzero(near & self.workload.case.matches(columns, key))
+            if len(found) > self.keep:
+                found = found[np.argpartition(row[found], self.keep)[: self.keep]]
+            best, rough = np.append(best, ids[found]), np.append(rough, row[found])
+            order = np.argsort(rough)[: self.keep]
+            self.kept[query] = best[order], rough[order]
+
+    def answers(self) -> Array:
+        return np.array(
+            [self.workload.last_of_best(n, ids) for n, (ids, _) in enumerate(self.kept)]
+        )
+
+
+def search_exactly(workloads: Sequence[Workload]) -> list[Array]:
+    """The workloads differ only in their cases, so they share the distances."""
+    first, data = workloads[0], workloads[0].data
+    names = ", ".join(workload.case.name for workload in workloads)
+    progress(f"exact answers for {data.title}, {names}, LIMIT {first.limit}")
+    ids = np.arange(data.rows) if first.live is None else first.live
+    collectors = [Candidates(workload) for workload in workloads]
+    for part in np.array_split(ids, len(ids) // 20_000 + 1):
+        columns = {name: values[part] for name, values in data.columns.items()}
+        matrix = distances(data.metric, data.vectors(part), data.queries[: first.queries])
+        for collector in collectors:
+            collector.add(part, columns, matrix)
+    return [collector.answers() for collector in collectors]
+
+
+def cache_exact_answers(workloads: Sequence[Workload]) -> list[Array]:
+    """The answers of such workloads, from one search if any of them is not yet kept."""
+    search = cache(lambda: search_exactly(workloads))
+
+    def answers(number: int) -> Array:
+        return search()[number]
+
+    return [cached_array(each.cache_name, partial(answers, n)) for n, each in enumerate(workloads)]

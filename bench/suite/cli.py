@@ -11,9 +11,11 @@ import psycopg
 from . import (
     datasets,
     interfaces,
+    kinds,
     packages,
     partitions,
     pgbench,
+    recall,
     report,
     scale,
     search,
@@ -36,6 +38,7 @@ class Command:
     summary: str
     options: str
     rows: int | None = None  # unless --rows is given
+    own_sizes: bool = False  # it takes the whole data set, and applies --rows itself
 
 
 def chosen_parts(parts: Mapping[str, Runner]) -> Runner:
@@ -47,24 +50,33 @@ def chosen_parts(parts: Mapping[str, Runner]) -> Runner:
     return run
 
 
-SEARCHING = "--cases --queries --set --label"
+SEARCHING = "--cases --kind --queries --set --label"
 COMPARING = f"{SEARCHING} --no-peer --full"
 COMMANDS = {
     "headline": Command(
-        search.search, "the full comparison; a data set alone means this", "--label"
+        search.search, "the full comparison; a data set alone means this", "--kind --label"
     ),
-    "prepare": Command(search.prepare, "load, index and tune pgvector's side", "--cases --limit"),
+    "prepare": Command(
+        search.prepare, "load, index and tune pgvector's side", "--cases --kind --limit"
+    ),
     "build": Command(search.build, "rebuild one index", "--set --option --recreate --peer"),
     "search": Command(search.search, "compare with pgvector, quickly", f"{COMPARING} --limit"),
     "loop": Command(
         search.loop,
         "repeat one case, for a profiler",
-        "--cases --queries --set --limit --seconds --perf",
+        "--cases --kind --queries --set --limit --seconds --perf",
     ),
     "strategies": Command(
         strategies.strategies, "each forced strategy beside auto", f"{COMPARING} --patience"
     ),
     "targets": Command(search.targets, "recall at other targets and LIMITs", SEARCHING),
+    "recall": Command(
+        recall.recall,
+        "recall by kind of query, selectivity and size of table",
+        "--kinds --sizes --selectivities --built --grown --rebuild"
+        " --queries --limit --target --set --label",
+        own_sizes=True,
+    ),
     "grown": Command(search.grown, "indexes created empty and then filled", SEARCHING),
     "linked": Command(search.linked, "indexes with link_columns", SEARCHING),
     "scale": Command(
@@ -81,7 +93,7 @@ COMMANDS = {
     "pgbench": Command(
         pgbench.pgbench,
         "throughput with 1, 2 and 32 clients",
-        "--cases --set --label --no-peer --seconds",
+        "--cases --kind --set --label --no-peer --seconds",
     ),
     "interfaces": Command(
         interfaces.interfaces,
@@ -99,6 +111,12 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def percent(text: str) -> float:
+    if not 0 < float(text) <= 100:
+        raise ValueError(text)
+    return float(text)
+
+
 def assignment(text: str) -> tuple[str, str]:
     name, value = text.split("=", 1)
     return name, value
@@ -107,9 +125,15 @@ def assignment(text: str) -> tuple[str, str]:
 def options(command: str) -> dict[str, Record]:
     switch = {"action": "store_true", "default": False}
     pairs = {"action": "append", "default": [], "type": assignment, "metavar": "NAME=VALUE"}
+    queries = 300 if command == "recall" else 200
     return {
         "--cases": {"nargs": "+", "help": "only these cases, such as none eq10 range0.01"},
-        "--queries": {"type": positive, "default": 200, "help": "queries a case, up to 500 (200)"},
+        "--queries": {
+            "type": positive,
+            "default": queries,
+            "help": f"queries a case, up to 500 ({queries})",
+        },
+        "--kind": {"choices": kinds.KINDS, "default": kinds.LIKE, "help": "the queries (like)"},
         "--limit": {"type": positive, "default": 10, "help": "the LIMIT (10)"},
         "--set": pairs | {"help": "a setting; may be repeated"},
         "--option": pairs | {"help": "an index option; may be repeated"},
@@ -128,6 +152,27 @@ def options(command: str) -> dict[str, Record]:
         },
         "--perf": {"metavar": "FILE", "help": "record the backend with perf"},
         "--parts": {"nargs": "+", "choices": PARTS.get(command), "help": "only these parts"},
+        "--kinds": {
+            "nargs": "+",
+            "choices": kinds.KINDS,
+            "default": kinds.KINDS,
+            "help": "only these kinds of query",
+        },
+        "--sizes": {
+            "nargs": "+",
+            "type": positive,
+            "help": "rows in the tables (2000 6000 20000 and so on)",
+        },
+        "--selectivities": {
+            "nargs": "+",
+            "type": percent,
+            "default": recall.PERCENTS,
+            "help": "in percent (100 30 10 3 1 0.3 0.1)",
+        },
+        "--built": switch | {"help": "only indexes that are built over the rows"},
+        "--grown": switch | {"help": "only indexes that are created empty"},
+        "--rebuild": switch | {"help": "make the indexes anew"},
+        "--target": {"type": float, "help": "hnswf.target_recall"},
     }
 
 
@@ -168,6 +213,11 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def data_set(name: str, args: argparse.Namespace) -> Dataset:
+    rows = None if COMMANDS[args.command].own_sizes else args.rows
+    return kinds.with_queries(datasets.find(name).sized(rows).under(args.metric), args.kind)
+
+
 def main() -> None:
     words = sys.argv[1:]
     if words and (words[0] in datasets.BUILT_IN or os.path.isfile(words[0])):
@@ -186,7 +236,7 @@ def main() -> None:
         report.write()
     else:
         args.set, args.option = dict(args.set), dict(args.option)
-        chosen = [datasets.find(name).head(args.rows).under(args.metric) for name in args.data]
+        chosen = [data_set(name, args) for name in args.data]
         try:
             for data in chosen:
                 db = Session()

@@ -9,13 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from . import sources
+from . import sources, synthetic
+from .corpus import Document
+from .texts import TEXT_SETS, TextSet
 from .workdir import Array, cached_array, progress
 
 QUERIES = 500
 PRICES = 1_000_000
 CLUSTERS = 10
+SAMPLE = slice(QUERIES, QUERIES + 20_000)  # the rows that k-means sees
 SPARE_ROWS = 2000  # that the largest sets keep for inserts
+SYNTHETIC_ROWS = 200_000
 OPERATORS = {"l2": "<->", "cosine": "<=>", "ip": "<#>"}
 
 
@@ -33,6 +37,16 @@ class Dataset:
     source: str
     source_rows: int
     generate: Callable[[int], Array]
+    questions: Callable[[int], Array] | None = None
+    text: TextSet | None = None
+    # Queries of another kind, in place of those that are held out.
+    kind: str = ""
+    other_queries: Array | None = None
+
+    @property
+    def title(self) -> str:
+        """Names what depends on the queries as well as the rows."""
+        return f"{self.name} {self.kind}".strip()
 
     def head(self, rows: int | None) -> "Dataset":
         """The first rows, as a data set with tables and results of its own."""
@@ -40,19 +54,26 @@ class Dataset:
             return self
         return replace(self, name=f"{self.name}_{rows}", rows=rows)
 
+    def sized(self, rows: int | None) -> "Dataset":
+        """A smaller data set, whose queries bear the same relation to its rows."""
+        return self.head(rows)
+
     def under(self, metric: str | None) -> "Dataset":
         """The same vectors under another metric."""
         if metric is None or metric == self.metric:
             return self
         return replace(self, name=f"{self.name}_{metric}", metric=metric)
 
+    def order(self, generated: int) -> Array:
+        """Which of the generated vectors are the queries, and then the rows."""
+        return np.random.default_rng(0).permutation(generated)[: self.source_rows + QUERIES]
+
     @cached_property
     def shuffled(self) -> Array:
         def compute() -> Array:
             progress(f"preparing {self.source}")
-            count = self.source_rows + QUERIES
-            vectors = self.generate(count)
-            return vectors.take(np.random.default_rng(0).permutation(len(vectors))[:count], axis=0)
+            vectors = self.generate(self.source_rows + QUERIES)
+            return vectors.take(self.order(len(vectors)), axis=0)
 
         return cached_array(self.source, compute)
 
@@ -60,32 +81,61 @@ class Dataset:
     def dimensions(self) -> int:
         return int(self.shuffled.shape[1])
 
-    @property
+    @cached_property
     def queries(self) -> Array:
-        return self.shuffled[:QUERIES].astype(np.float32)
+        chosen = self.shuffled[:QUERIES] if self.other_queries is None else self.other_queries
+        return np.array(chosen, np.float32)
 
     def vectors(self, ids: Array) -> Array:
         return np.asarray(self.shuffled[QUERIES + ids], np.float32)
 
+    def points(self, vectors: Array) -> Array:
+        """Vectors as k-means should see them."""
+        floats = vectors.astype(np.float32)
+        return sources.unit(floats) if self.metric == "cosine" else floats
+
+    def first_centres(self, sample: Array) -> Array:
+        return sample[:CLUSTERS]
+
     @cached_property
     def clusters(self) -> Array:
-        """The nearest k-means centre of each query, and then of each row."""
-
-        def points(vectors: Array) -> Array:
-            floats = vectors.astype(np.float32)
-            return sources.unit(floats) if self.metric == "cosine" else floats
+        """The nearest k-means centre of each held-out query, and then of each row."""
 
         def compute() -> Array:
-            sample = points(self.shuffled[QUERIES : QUERIES + 20_000])
-            centres = sample[:CLUSTERS].copy()
+            sample = self.points(self.shuffled[SAMPLE])
+            centres = self.first_centres(sample).copy()
             for _ in range(20):
                 owner = nearest(sample, centres)
                 for centre in np.unique(owner):
                     centres[centre] = sample[owner == centre].mean(axis=0)
             parts = np.array_split(self.shuffled, self.source_rows // 20_000 + 1)
-            return np.concatenate([nearest(points(part), centres) for part in parts])
+            return np.concatenate([nearest(self.points(part), centres) for part in parts])
 
         return cached_array(f"{self.source}.{self.metric}.clusters", compute)
+
+    @cached_property
+    def query_clusters(self) -> Array:
+        if self.other_queries is None:
+            return self.clusters[:QUERIES]
+        sample, owner = self.points(self.shuffled[SAMPLE]), self.clusters[SAMPLE]
+        used = np.unique(owner)
+        centres = np.array([sample[owner == cluster].mean(axis=0) for cluster in used])
+        return np.asarray(used[nearest(self.points(self.queries), centres)])
+
+    @cached_property
+    def metadata(self) -> dict[str, Array]:
+        """A text set's real filter columns, for each held-out query and then each row."""
+        if self.text is None:
+            return {}
+        order = self.order(self.source_rows + QUERIES)
+        return {name: values[order] for name, values in self.text.columns().items()}
+
+    @property
+    def documents(self) -> list[Document]:
+        """Those that a text set's "document" column refers to."""
+        if self.text is None:
+            return []
+        return self.text.corpus.documents[: self.metadata["document"].max() + 1]
 
     @cached_property
     def columns(self) -> dict[str, Array]:
@@ -93,7 +143,30 @@ class Dataset:
         random = np.random.default_rng(3)
         values = {"five": 5, "cat": 10, "tenant": 100, "price": PRICES}
         drawn = {name: random.integers(n, size=self.source_rows) for name, n in values.items()}
-        return drawn | {"cluster": self.clusters[QUERIES:]}
+        derived = {"cluster": self.clusters} | self.metadata
+        return drawn | {name: column[QUERIES:] for name, column in derived.items()}
+
+
+class Chunked(Dataset):
+    """Rows that come document by document, and stay in that order."""
+
+    def order(self, generated: int) -> Array:
+        queries, rows = np.split(super().order(generated), [QUERIES])
+        return np.concatenate([queries, np.sort(rows)])
+
+    def first_centres(self, sample: Array) -> Array:
+        """The first rows would all be of one document."""
+        return super().first_centres(np.random.default_rng(8).permutation(sample))
+
+    def head(self, rows: int | None) -> Dataset:
+        """Its queries are not those of sized(), so it needs another name."""
+        first = super().head(rows)
+        return self if first is self else replace(first, name=f"{self.name}_first{rows}")
+
+    def sized(self, rows: int | None) -> Dataset:
+        """The first documents.  The queries are held out of these, so they have siblings here."""
+        first = super().head(rows)
+        return self if first is self else replace(first, source=first.name, source_rows=first.rows)
 
 
 def whole(
@@ -102,6 +175,17 @@ def whole(
     return Dataset(name, metric, rows, name, rows + spare, generate)
 
 
+def documents(name: str, chunks: int) -> Dataset:
+    generator, rows = synthetic.Documents(chunks), SYNTHETIC_ROWS
+    return Chunked(name, "cosine", rows, name, rows, generator.rows, generator.questions)
+
+
+def text_set(text: TextSet) -> Dataset:
+    name, rows = text.name, text.rows
+    return Chunked(name, "cosine", rows, name, rows, text.chunks, text.questions, text)
+
+
+TOPICS = whole("topics", "cosine", SYNTHETIC_ROWS, synthetic.topics)
 WORDS = whole("words", "cosine", 340_000, sources.words)
 BUILT_IN = {
     data.name: data
@@ -113,6 +197,10 @@ BUILT_IN = {
         whole("fashion", "l2", 60_000, sources.fashion),
         whole("sift10m", "l2", 10_000_000, sources.sift, SPARE_ROWS),
         whole("wide1m", "cosine", 1_000_000, sources.wide, SPARE_ROWS),
+        documents("documents", 20),
+        documents("long_documents", 100),
+        replace(TOPICS, questions=synthetic.other_topics),
+        *map(text_set, TEXT_SETS.values()),
     ]
 }
 

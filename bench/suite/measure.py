@@ -145,16 +145,7 @@ class Statement:
             # A function hides its plan, so a new report counts as well.
             if scan and (scan != before or self.configuration.table.index in self.plan(query)):
                 scans.append(scan)
-        paths = Counter(
-            ">".join(dict.fromkeys([s["strategy"], s["final_strategy"]])) for s in scans
-        )
-        result: Record = {
-            "indexed": len(scans) / SAMPLED_QUERIES,
-            "strategy": ",".join(dict(paths.most_common())),
-        }
-        for name, counter in {"distances": "distances", "fetches": "heap_fetches"}.items():
-            counts = [scan[counter] for scan in scans if scan[counter] is not None]
-            result[name] = sum(counts) / len(counts) if counts else None
+        result = {"indexed": len(scans) / SAMPLED_QUERIES} | summarize_scans(scans)
         plans = "SELECT generic_plans > custom_plans FROM pg_prepared_statements WHERE name = %s"
         return result | {"generic": self.db.value(plans, self.name)}
 
@@ -192,6 +183,16 @@ def summarize(workload: Workload, answers: Sequence[Answer]) -> Record:
         "mean": float(times.mean()),
         **{f"p{rank}": float(np.percentile(times, rank)) for rank in (50, 95, 99)},
     }
+
+
+def summarize_scans(scans: Sequence[Record]) -> Record:
+    """The strategies in reports of hnswf_last_scan(), commonest first, and the mean work."""
+    paths = Counter(">".join(dict.fromkeys([s["strategy"], s["final_strategy"]])) for s in scans)
+    result: Record = {"strategy": ",".join(dict(paths.most_common()))}
+    for name, counter in {"distances": "distances", "fetches": "heap_fetches"}.items():
+        counts = [scan[counter] for scan in scans if scan[counter] is not None]
+        result[name] = sum(counts) / len(counts) if counts else None
+    return result
 
 
 def in_turns(statements: Mapping[str, Statement], queries: int) -> dict[str, Record]:

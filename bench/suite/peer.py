@@ -66,7 +66,7 @@ def tune(table: Table, workload: Workload) -> list[Record]:
 
 def best_methods(table: Table, workload: Workload) -> list[Record]:
     """The tuned choices, which are kept from one run to the next."""
-    key = f"{workload.case.name} LIMIT {workload.limit}"
+    key = f"{workload.case.name} LIMIT {workload.limit} {workload.data.kind}".strip()
     if key not in workdir.load("tuning", table.name):
         workdir.save("tuning", table.name, {key: tune(table, workload)})
     return list(workdir.load("tuning", table.name)[key])

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from . import plots, workdir
+from . import plots, recall, workdir
 from .cases import CASES, FILTERED
 from .measure import geometric_mean
 from .results import cell, columns
@@ -44,7 +44,7 @@ def table(rows: dict[str, Record]) -> str:
 
 def complete_searches() -> dict[str, Record]:
     return {
-        name: rows for name, rows in workdir.saved("search").items() if rows.keys() == CASES.keys()
+        name: rows for name, rows in workdir.saved("search").items() if rows.keys() >= CASES.keys()
     }
 
 
@@ -91,6 +91,14 @@ def interfaces() -> dict[str, Record]:
     return merged
 
 
+def lowest_recalls() -> dict[str, Record]:
+    return {
+        name: {f"{kind} recall": low for kind, low in recall.lowest(list(rows.values())).items()}
+        | {"short": sum(row["short"] for row in rows.values()), "figures": len(rows)}
+        for name, rows in workdir.saved("recall").items()
+    }
+
+
 def brief(rows: dict[str, Record]) -> dict[str, Record]:
     return {
         label: {name: value for name, value in row.items() if name not in DETAILS}
@@ -98,7 +106,12 @@ def brief(rows: dict[str, Record]) -> dict[str, Record]:
     }
 
 
-SINGLE_TABLES = {"summary": summary, "build": builds, "interfaces": interfaces}
+SINGLE_TABLES = {
+    "summary": summary,
+    "build": builds,
+    "interfaces": interfaces,
+    "recall": lowest_recalls,
+}
 
 
 def section(experiment: str) -> str:

@@ -14,6 +14,7 @@ from . import cases, peer, workdir
 from .cases import CASES, FILTERED, Case, Workload
 from .datasets import QUERIES, Dataset
 from .measure import Configuration, Statement, compare, geometric_mean, in_turns
+from .metadata import cases_of
 from .results import ResultTable
 from .server import Session
 from .tables import HNSWF, MAIN, PGVECTOR, Layout, Table
@@ -40,7 +41,7 @@ def result_table(
     experiment: str, data: Dataset, args: Namespace, label_width: int = 14
 ) -> ResultTable:
     """Runs with other settings than the defaults are kept out of the report."""
-    name = f"{data.name} {args.label}".strip()
+    name = f"{data.title} {args.label}".strip()
     return ResultTable(
         f"trial-{experiment}" if args.set and not args.label else experiment, name, label_width
     )
@@ -95,7 +96,7 @@ def build(db: Session, data: Dataset, args: Namespace) -> None:
 
 def prepare(db: Session, data: Dataset, args: Namespace) -> None:
     theirs = Table(db, data, PGVECTOR).ready()
-    for case in cases.select(args.cases):
+    for case in cases.select(args.cases, cases_of(data)):
         choices = peer.best_methods(theirs, Workload(data, case, args.limit))
         timed = (f"{peer.describe(choice)}, {choice['mean']:.2f} ms" for choice in choices)
         print(f"{case.name}: {'; '.join(timed)}", flush=True)
@@ -106,7 +107,7 @@ def search(db: Session, data: Dataset, args: Namespace) -> None:
     publish = args.full and theirs and args.limit == 10
     results = result_table("search" if publish else "quick-search", data, args)
     measured = {}
-    for case in cases.select(args.cases):
+    for case in cases.select(args.cases, cases_of(data)):
         row = compare_with_peer(Workload(data, case, args.limit), ours, theirs, args)
         results.add(case.name, row)
         measured[case.name] = row
@@ -122,7 +123,9 @@ def search(db: Session, data: Dataset, args: Namespace) -> None:
 
 
 def loop(db: Session, data: Dataset, args: Namespace) -> None:
-    workload = Workload(data, cases.select(args.cases)[0], args.limit, most_queries=args.queries)
+    workload = Workload(
+        data, cases.select(args.cases, cases_of(data))[0], args.limit, most_queries=args.queries
+    )
     statement = Statement(workload, Configuration(Table(db, data, HNSWF).ready(), args.set))
     statement.run_once(args.queries)
     pid = db.connection.info.backend_pid

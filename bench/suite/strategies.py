@@ -94,7 +94,7 @@ def hnswlib_trials(workload: Workload, queries: int) -> Iterator[Record]:
 def references(db: Session, workload: Workload, queries: int, full: bool) -> Record:
     """The other systems' curves.  Only a full run times them anew, or builds hnswlib's index."""
     data, case = workload.data, workload.case.name
-    if full or case not in workdir.load("references", data.name):
+    if full or case not in workdir.load("references", data.title):
         table = Table(db, data, PGVECTOR).ready()
         configs = (
             peer.configuration(table, {"method": "hnsw", "ef_search": n}, 4)
@@ -104,8 +104,8 @@ def references(db: Session, workload: Workload, queries: int, full: bool) -> Rec
         curves = {"pgvector HNSW": recall_curve(trials, queries, 0.98)}
         if case == "none" and (full or hnswlib_path(data).exists()):
             curves["hnswlib"] = recall_curve(hnswlib_trials(workload, queries), queries, 0.99)
-        workdir.save("references", data.name, {case: curves})
-    return dict(workdir.load("references", data.name)[case])
+        workdir.save("references", data.title, {case: curves})
+    return dict(workdir.load("references", data.title)[case])
 
 
 def compare_strategies(table: Table, workload: Workload, args: Namespace) -> Record:

@@ -32,7 +32,7 @@ def binary_vectors(vectors: Array) -> Array:
 
 def binary_rows(data: Dataset, ids: Array) -> bytes:
     """Rows in COPY's binary format: a field count, then each field after its size."""
-    integers = [ids, *(data.columns[name][ids] for name in FILTER_COLUMNS)]
+    integers = [ids, *(data.columns[name][ids] for name in (*FILTER_COLUMNS, *data.metadata))]
     fields = [*(column.astype(">i4") for column in integers), binary_vectors(data.vectors(ids))]
     parts: list[Array] = [np.full(len(ids), len(fields), ">i2")]
     for field in fields:
@@ -115,9 +115,15 @@ class Table:
     def index(self) -> str:
         return f"{self.name}_{self.suffix}"
 
+    @property
+    def indexed_metadata(self) -> list[str]:
+        """Only the main tables are searched by a text set's metadata."""
+        return list(self.data.metadata) if self.layout == MAIN else []
+
     def create(self) -> None:
         self.db.create_extension("vector")
-        columns = "".join(f"{name} integer, " for name in ("id", *FILTER_COLUMNS))
+        names = ("id", *FILTER_COLUMNS, *self.data.metadata)
+        columns = "".join(f"{name} integer, " for name in names)
         self.drop()
         self.db.run(f"CREATE TABLE {self.name} ({columns}embedding vector({self.data.dimensions}))")
 
@@ -136,6 +142,18 @@ class Table:
                     select.select([], [self.db.connection], [])
             copy.write(b"\xff\xff")
 
+    def load_documents(self) -> None:
+        """The parent table of a text set's chunks."""
+        name = f"{self.name}_documents"
+        texts = "title text, source text, section text, maintainer text, tags text[]"
+        if self.db.exists(name):
+            self.db.run(f"DROP TABLE {name}")
+        self.db.run(f"CREATE TABLE {name} (id integer PRIMARY KEY, {texts}, size integer)")
+        with self.db.connection.cursor().copy(f"COPY {name} FROM STDIN") as copy:
+            for n, d in enumerate(self.data.documents):
+                copy.write_row((n, d.title, d.source, d.section, d.maintainer, d.tags, d.size))
+        self.db.run(f"CREATE INDEX ON {name} USING gin (tags); ANALYZE {name}")
+
     def load(self, rows: int | None = None) -> "Table":
         """Make the table afresh, with all the data set's rows or the first few."""
         progress(f"loading {self.name}")
@@ -147,8 +165,10 @@ class Table:
             if layout.select:
                 self.db.run(f"CREATE TABLE reshaped AS SELECT {layout.select} FROM {self.name}")
                 self.db.run(f"DROP TABLE {self.name}; ALTER TABLE reshaped RENAME TO {self.name}")
-            for index in layout.indexes:
+            for index in (*layout.indexes, *(f"({name})" for name in self.indexed_metadata)):
                 self.db.run(f"CREATE INDEX ON {self.name} {index}")
+            if self.indexed_metadata:
+                self.load_documents()
             self.db.run(layout.after.format(table=self.name))
         self.db.run(f"VACUUM (FREEZE, ANALYZE) {self.name}")
         return self
@@ -160,7 +180,7 @@ class Table:
         merged = {**BUILD_SETTINGS, **(settings or {})}
         if self.system == HNSWF:
             self.db.create_extension("hnswf_vector")
-            method = f"hnswf ({', '.join([column, *self.layout.filters])})"
+            method = f"hnswf ({', '.join([column, *self.layout.filters, *self.indexed_metadata])})"
         else:
             # Otherwise a table of TOASTed vectors looks too small for a worker.
             merged["min_parallel_table_scan_size"] = 0
