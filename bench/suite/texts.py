@@ -11,6 +11,7 @@ from .workdir import Array, cached_array, place
 
 QUESTIONS = 500
 COLUMNS = ("document", "source", "section", "maintainer", "size")
+# Version 1 of tokenizers has no Tokenizer.encode().
 REQUIREMENTS = ["huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers<1"]
 
 
