@@ -32,14 +32,29 @@ END $$;
 
 CREATE TYPE hit AS (tid tid, distance float8);
 
+-- The SQL for a row's distance from the query, by the operator and the vector
+-- type of the table's index.
+CREATE FUNCTION distance_sql(tab regclass, query real[]) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN coalesce(
+    (SELECT format('embedding %s %L::real[]::%s', oprname, query, oprright::regtype)
+     FROM pg_index
+     JOIN pg_opclass class ON class.oid = indclass[0]
+     JOIN pg_am am ON am.oid = opcmethod AND amname = 'hnswf'
+     JOIN pg_amop ON amopfamily = opcfamily AND amopstrategy = 1 AND amoprighttype = opcintype
+     JOIN pg_operator operator ON operator.oid = amopopr
+     WHERE indrelid = tab ORDER BY indexrelid LIMIT 1),
+    format('embedding <-> %L', query));
+END $$;
+
 CREATE FUNCTION scan_table(tab regclass, condition text, query real[]) RETURNS hit[]
 LANGUAGE plpgsql SET enable_indexscan = off SET enable_bitmapscan = off SET jit = off AS $$
 DECLARE
   hits hit[];
 BEGIN
-  EXECUTE format('SELECT ARRAY(SELECT (ctid, embedding <-> $1)::hit FROM %s WHERE %s
-                               ORDER BY (embedding <-> $1) + 0)', tab, condition)
-    INTO hits USING query;
+  EXECUTE format('SELECT ARRAY(SELECT (ctid, %s)::hit FROM %s WHERE %s ORDER BY (%1$s) + 0)',
+                 distance_sql(tab, query), tab, condition)
+    INTO hits;
   RETURN hits;
 END $$;
 
@@ -49,8 +64,8 @@ CREATE FUNCTION scan_index(tab regclass, condition text, query real[], k int,
 LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET cpu_operator_cost = 0.1
 SET jit = off SET hnswf.strategy = auto SET hnswf.target_recall = 0.95 AS $$
 DECLARE
-  statement text := format('SELECT ctid, embedding <-> %L FROM %s WHERE %s ORDER BY 2 %s',
-                           query, tab, condition, 'LIMIT ' || k);
+  statement text := format('SELECT ctid, %s FROM %s WHERE %s ORDER BY 2 %s',
+                           distance_sql(tab, query), tab, condition, 'LIMIT ' || k);
   plan text;
   hits hit[];
 BEGIN
@@ -104,17 +119,21 @@ CREATE FUNCTION dimensions_of(tab regclass) RETURNS int LANGUAGE plpgsql AS $$
 DECLARE
   dimensions int;
 BEGIN
-  EXECUTE format('SELECT cardinality(embedding) FROM %s WHERE embedding IS NOT NULL LIMIT 1', tab)
+  EXECUTE format('SELECT cardinality(embedding::real[]) FROM %s
+                  WHERE embedding IS NOT NULL LIMIT 1', tab)
     INTO dimensions;
   RETURN coalesce(dimensions, 8);
 END $$;
 
+CREATE FUNCTION indexes_of(tab regclass) RETURNS SETOF regclass LANGUAGE sql AS $$
+  SELECT indexrelid::regclass FROM pg_index JOIN pg_class ON oid = indexrelid
+  WHERE indrelid = tab AND relam = (SELECT oid FROM pg_am WHERE amname = 'hnswf')
+$$;
+
 -- The verifier, then the promises.
 CREATE FUNCTION check_promises(tab regclass DEFAULT 'items'::text) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM hnswf_verify(indexrelid, true)
-  FROM pg_index JOIN pg_class ON oid = indexrelid
-  WHERE indrelid = tab AND relam = (SELECT oid FROM pg_am WHERE amname = 'hnswf');
+  PERFORM hnswf_verify(index, true) FROM indexes_of(tab) index;
   ASSERT FOUND, 'there is no index';
   PERFORM check_query(condition, vec(-n, dimensions_of(tab)), tab)
   FROM unnest(ARRAY['true', 'tenant = 3', 'tenant < 2 AND tags && ''{4}'''])
@@ -122,16 +141,41 @@ BEGIN
   RETURN 'ok';
 END $$;
 
--- Those, and that the graph still leads to the nearest rows.  The floor is
--- below the target because this is a mean of only ten queries.
-CREATE FUNCTION check_index(tab regclass DEFAULT 'items'::text) RETURNS text LANGUAGE plpgsql AS $$
+-- The recall of a graph strategy by itself.  A traversal that runs out of nodes
+-- falls back to "exact", whose perfect answer must not count for the graph.  With
+-- few matches even a sound graph runs out, so there it does count.
+CREATE FUNCTION traversal_recall(tab regclass, condition text, query real[], strategy text)
+RETURNS float8 LANGUAGE plpgsql AS $$
 DECLARE
-  recall float8;
+  matches hit[] := scan_table(tab, condition, query);
+  recall float8 := judge(scan_index(tab, condition, query, 10, strategy), matches, 10, strategy);
+BEGIN
+  IF (SELECT final_strategy FROM hnswf_last_scan()) = 'exact'
+     AND (SELECT count(distance) FROM unnest(matches)) >= 30 THEN
+    RETURN 0;
+  END IF;
+  RETURN recall;
+END $$;
+
+-- The floor is below the target because this is a mean of only ten queries.
+CREATE FUNCTION check_graph(tab regclass, condition text, strategy text) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+  recall float8 := (SELECT avg(traversal_recall(tab, condition, query, strategy))
+                    FROM generate_series(1, 10) n, vec(-n, dimensions_of(tab)) query);
+BEGIN
+  ASSERT recall >= 0.85, format('the recall of %s is %s', strategy, recall);
+  RETURN 'ok';
+END $$;
+
+-- The promises, and that the graph, and a tenant's if there is one, still leads
+-- to the nearest rows.
+CREATE FUNCTION check_index(tab regclass DEFAULT 'items'::text) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM check_promises(tab);
-  SELECT avg(judge(scan_index(tab, 'true', query, 10, 'gate'), scan_table(tab, 'true', query),
-                   10, 'gate'))
-  INTO recall FROM generate_series(1, 10) n, vec(-n, dimensions_of(tab)) query;
-  ASSERT recall >= 0.85, format('the recall of the graph is %s', recall);
+  PERFORM check_graph(tab, 'true', 'gate');
+  IF EXISTS (SELECT FROM indexes_of(tab) index, hnswf_info(index) WHERE linked_columns > 0) THEN
+    PERFORM check_graph(tab, 'tenant = 3', 'linked');
+  END IF;
   RETURN 'ok';
 END $$;
