@@ -111,16 +111,18 @@ my %scripts = (
 		SELECT check_query(format('tenant <= %s', :seed % 10), vec(-:seed, :dimensions));
 		COMMIT;});
 
-# Starts pgbench on a weighted mix of the scripts above.  Returns a function that
-# waits for it, and tests that every transaction succeeded.
+# Starts pgbench on a weighted mix of the scripts above; a "seed" may come
+# among the weights.  Returns a function that waits for it, and tests that every
+# transaction succeeded.
 sub start_load
 {
 	my ($node, $clients, $transactions, %weights) = @_;
+	my $seed = delete $weights{seed} // 1;
 	my $directory = PostgreSQL::Test::Utils::tempdir;
 	my $dimensions = sql($node, "SELECT dimensions_of('items')");
 	my $total = $clients * $transactions;
 	my @command = (
-		'pgbench', '--no-vacuum', '--random-seed=1', "--client=$clients",
+		'pgbench', '--no-vacuum', "--random-seed=$seed", "--client=$clients",
 		"--transactions=$transactions", "--define=dimensions=$dimensions");
 
 	for my $name (sort keys %weights)
