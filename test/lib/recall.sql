@@ -32,3 +32,21 @@ LANGUAGE sql AS $$
                                scan_index(tab, condition, query, k, 'exact')))
   FROM queries WHERE n <= query_count
 $$;
+
+-- What the search for each of some queries did, as hnswf_last_scan() tells it.
+CREATE FUNCTION scan_reports(tab regclass, condition text, strategy text, query_count int DEFAULT 40)
+RETURNS TABLE (final_strategy text, distances bigint) LANGUAGE plpgsql AS $$
+BEGIN
+  FOR query_number IN 1 .. query_count LOOP
+    PERFORM scan_index(tab, condition, query, 10, strategy) FROM queries WHERE n = query_number;
+    RETURN QUERY SELECT scan.final_strategy, scan.distances FROM hnswf_last_scan() scan;
+  END LOOP;
+END $$;
+
+-- A traversal that falls back to "exact" has a perfect recall, whatever the graph.
+CREATE FUNCTION never_falls_back(tab regclass, condition text, strategy text, label text)
+RETURNS text LANGUAGE sql AS $$
+  SELECT is(array_agg(DISTINCT final_strategy), ARRAY[strategy],
+            format('%s: %s at %s needs no other strategy', label, strategy, condition))
+  FROM scan_reports(tab, condition, strategy)
+$$;

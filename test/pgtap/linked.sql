@@ -24,6 +24,9 @@ CREATE FUNCTION linked_holds(label text) RETURNS SETOF text LANGUAGE sql AS $$
                 format('%s: %s', label, condition))
   FROM unnest(ARRAY['tenant = 0', 'tenant = 1', 'tenant = 2', 'tenant = 3', 'tenant IS NULL',
                     'language = ''l2''', 'tenant = 1 AND language = ''l2''']) condition
+  UNION ALL
+  SELECT never_falls_back('docs', condition, 'linked', label)
+  FROM unnest(ARRAY['tenant = 0', 'tenant = 1', 'tenant = 2', 'language = ''l2''']) condition
 $$;
 
 SELECT linked_holds('built');
@@ -46,6 +49,11 @@ DELETE FROM docs WHERE id % 3 = 0;
 VACUUM docs;
 INSERT INTO docs SELECT i, topical(i), tenant_of(i), 'l' || i % 7 FROM generate_series(15001, 17000) i;
 SELECT linked_holds('after changes');
+
+INSERT INTO docs SELECT i, topical(i), -1, 'l0' FROM generate_series(17001, 17500) i;
+SELECT never_falls_back('docs', 'tenant = -1', 'linked', 'a tenant that the build never saw');
+SELECT cmp_ok(mean_recall('docs', 'tenant = -1', 10, 'linked', query_count => 100), '>=', 0.95::float8,
+              'has a subgraph too');
 
 CREATE TABLE renamed (embedding real[], old int);
 CREATE INDEX renamed_index ON renamed USING hnswf (embedding, old) WITH (link_columns = old);

@@ -6,6 +6,7 @@ CREATE TABLE docs WITH (autovacuum_enabled = off) AS
 SELECT i AS id, topical(i) AS embedding, i % 20 AS topic, abs(hashint4(i)) % 1000 AS price
 FROM generate_series(1, 40000) i;
 CREATE INDEX ON docs USING hnswf (embedding, topic, price) WITH (m = 8);
+SELECT ok(calibrated, 'a build calibrates') FROM indexes_of('docs') index, hnswf_info(index);
 ANALYZE docs;
 
 SELECT is(check_query(condition, topical(-1), 'docs'), 'ok', 'the promises hold for ' || condition)
