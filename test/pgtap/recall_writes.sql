@@ -14,11 +14,11 @@ $$;
 CREATE FUNCTION recall_holds(label text) RETURNS SETOF text LANGUAGE sql AS $$
   SELECT lives_ok($q$SELECT hnswf_verify('docs_index', true)$q$, label || ': verified')
   UNION ALL
+  SELECT never_falls_back('docs', 'true', 'gate', label)
+  UNION ALL
   SELECT cmp_ok(mean_recall('docs', condition, 10, strategy, query_count => 200), '>=', 0.95::float8,
                 format('%s: %s at %s', label, strategy, condition))
   FROM unnest(ARRAY['gate', 'sweep']) strategy, unnest(ARRAY['true', 'price < 20']) condition
-  UNION ALL
-  SELECT never_falls_back('docs', 'true', 'gate', label)
 $$;
 
 CALL add_docs(1, 10000);
