@@ -11,7 +11,7 @@ use Test::More;
 
 our @EXPORT = qw(start_node sql index_ok fault crash begin_paused start_load);
 
-# Before PostgreSQL 17's modules, a test's dying words go only to its log.
+# Before PostgreSQL 17's modules, a test's fatal error goes only to its log.
 $SIG{__DIE__} = sub { diag(@_) unless $^S // 1 };
 
 my @initdb_options = qw(--encoding=UTF8 --locale=C --data-checksums);
@@ -49,9 +49,9 @@ sub index_ok
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 
 	$table //= 'items';
-	my (undef, $verdict, $error) =
+	my (undef, $outcome, $error) =
 	  $node->psql('postgres', "SELECT check_index('$table')");
-	return is($verdict . $error, 'ok', $name);
+	return is($outcome . $error, 'ok', $name);
 }
 
 # The statements that arm a fault in a session; see src/base/testhook.h.

@@ -79,21 +79,22 @@ END $$;
 
 -- Requires an answer to have only matching rows, each once, as many as there
 -- should be, and in order.  Returns its recall.
-CREATE FUNCTION judge(answer hit[], matches hit[], k int, label text) RETURNS float8
+CREATE FUNCTION check_answer(answer hit[], matches hit[], k int, label text) RETURNS float8
 LANGUAGE plpgsql AS $$
 DECLARE
-  due int := least(k, cardinality(matches));
+  expected_rows int := least(k, cardinality(matches));
   distances float8[] := ARRAY(SELECT distance FROM unnest(answer));
 BEGIN
-  ASSERT cardinality(answer) = due,
-    format('%s: %s rows instead of %s', label, cardinality(answer), due);
+  ASSERT cardinality(answer) = expected_rows,
+    format('%s: %s rows instead of %s', label, cardinality(answer), expected_rows);
   ASSERT NOT EXISTS (SELECT * FROM unnest(answer) EXCEPT ALL SELECT * FROM unnest(matches)),
     format('%s: a row is repeated or does not match', label);
   ASSERT distances = ARRAY(SELECT d FROM unnest(distances) d ORDER BY d),
     format('%s: out of order: %s', label, distances);
-  RETURN CASE WHEN due = 0 THEN 1 ELSE
-    (SELECT count(*)::float8 / due
-     FROM (SELECT unnest(distances) INTERSECT ALL SELECT distance FROM unnest(matches[:due])) common)
+  RETURN CASE WHEN expected_rows = 0 THEN 1 ELSE
+    (SELECT count(*)::float8 / expected_rows
+     FROM (SELECT unnest(distances) INTERSECT ALL
+           SELECT distance FROM unnest(matches[:expected_rows])) common)
   END;
 END $$;
 
@@ -106,12 +107,12 @@ DECLARE
   strategy text;
 BEGIN
   FOREACH strategy IN ARRAY '{auto, gate, acorn, fused, linked, sweep, post}'::text[] LOOP
-    PERFORM judge(scan_index(tab, condition, query, 10, strategy), matches, 10,
-                  format('%s, %s', condition, strategy));
+    PERFORM check_answer(scan_index(tab, condition, query, 10, strategy), matches, 10,
+                         format('%s, %s', condition, strategy));
   END LOOP;
-  ASSERT judge(scan_index(tab, condition, query, 10, 'auto', 1), matches, 10, condition) = 1,
+  ASSERT check_answer(scan_index(tab, condition, query, 10, 'auto', 1), matches, 10, condition) = 1,
     condition || ': not exact at a target recall of 1';
-  PERFORM judge(scan_index(tab, condition, query, NULL, 'auto'), matches, NULL, condition);
+  PERFORM check_answer(scan_index(tab, condition, query, NULL, 'auto'), matches, NULL, condition);
   RETURN 'ok';
 END $$;
 
@@ -148,7 +149,7 @@ CREATE FUNCTION traversal_recall(tab regclass, condition text, query real[], str
 RETURNS float8 LANGUAGE plpgsql AS $$
 DECLARE
   matches hit[] := scan_table(tab, condition, query);
-  recall float8 := judge(scan_index(tab, condition, query, 10, strategy), matches, 10, strategy);
+  recall float8 := check_answer(scan_index(tab, condition, query, 10, strategy), matches, 10, strategy);
 BEGIN
   IF (SELECT final_strategy FROM hnswf_last_scan()) = 'exact'
      AND (SELECT count(distance) FROM unnest(matches)) >= 30 THEN

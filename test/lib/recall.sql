@@ -15,7 +15,7 @@ RETURN ARRAY(SELECT ((hashint8((abs(seed) % topics + 1000000) * 20000 + i)
 
 CREATE TABLE queries AS SELECT n, topical(-n) AS query FROM generate_series(1, 300) n;
 
-CREATE FUNCTION judge_by_distance(answer hit[], exact hit[]) RETURNS float8
+CREATE FUNCTION recall_by_distance(answer hit[], exact hit[]) RETURNS float8
 LANGUAGE plpgsql AS $$
 BEGIN
   ASSERT cardinality(answer) = cardinality(exact), 'a short answer';
@@ -28,8 +28,8 @@ CREATE FUNCTION mean_recall(tab regclass, condition text, k int DEFAULT 10,
                             strategy text DEFAULT 'auto', target float8 DEFAULT 0.95,
                             query_count int DEFAULT 300) RETURNS float8
 LANGUAGE sql AS $$
-  SELECT avg(judge_by_distance(scan_index(tab, condition, query, k, strategy, target),
-                               scan_index(tab, condition, query, k, 'exact')))
+  SELECT avg(recall_by_distance(scan_index(tab, condition, query, k, strategy, target),
+                                scan_index(tab, condition, query, k, 'exact')))
   FROM queries WHERE n <= query_count
 $$;
 

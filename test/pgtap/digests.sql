@@ -5,9 +5,9 @@ SELECT no_plan();
 CREATE TABLE docs WITH (autovacuum_enabled = off, vacuum_index_cleanup = on) AS
 SELECT i AS id, topical(i) AS embedding, i % 20 AS topic, 't' || i % 20 AS label,
        (i % 20 - 10) / 4::float8 AS weight, date '2020-01-01' + i % 20 + time '00:00' AS at,
-       nullif(i % 20, 3) AS holed, abs(hashint4(i)) % 1000 AS price
+       nullif(i % 20, 3) AS nullable, abs(hashint4(i)) % 1000 AS price
 FROM generate_series(1, 30000) i;
-CREATE INDEX docs_index ON docs USING hnswf (embedding, topic, label, weight, at, holed, price)
+CREATE INDEX docs_index ON docs USING hnswf (embedding, topic, label, weight, at, nullable, price)
 WITH (m = 4, ef_construction = 16);
 ANALYZE docs;
 
@@ -19,7 +19,7 @@ $$;
 
 CREATE TABLE conditions AS SELECT unnest(ARRAY[
   'topic = 3', 'topic IN (3, 4)', 'topic BETWEEN 3 AND 4', 'label = ''t3''', 'weight = -1.75',
-  'at = ''2020-01-04''', 'holed IS NULL', 'topic = 3 AND price < 900']) AS condition;
+  'at = ''2020-01-04''', 'nullable IS NULL', 'topic = 3 AND price < 900']) AS condition;
 
 SELECT cmp_ok(cells_swept(condition), '<', 0.5::float8, 'few cells are read for ' || condition)
 FROM conditions;

@@ -87,9 +87,9 @@ sub cases_ok
 
 	for my $table (tables($node))
 	{
-		my (undef, $verdict, $error) = $node->psql('postgres', "SELECT check_case('$table')");
+		my (undef, $outcome, $error) = $node->psql('postgres', "SELECT check_case('$table')");
 
-		is($verdict . $error, 'ok', "$when: $table");
+		is($outcome . $error, 'ok', "$when: $table");
 	}
 	return;
 }

@@ -60,11 +60,11 @@ my $clean = (split /\n/, sql($node, $answers x 2))[-1];
 
 for my $fraction (0.02, 0.5, 1)
 {
-	my (undef, $spoiled, $verdict) = split /\n/, sql($node,
+	my (undef, $with_garbage, $outcome) = split /\n/, sql($node,
 		"$answers SET hnswf.test_garbage = $fraction; $answers SELECT check_promises();");
 
-	isnt($spoiled, $clean, "garbage in $fraction of reads misleads the search");
-	is($verdict, 'ok', 'but the answers are matching, complete and sorted');
+	isnt($with_garbage, $clean, "garbage in $fraction of reads misleads the search");
+	is($outcome, 'ok', 'but the answers are matching, complete and sorted');
 }
 
 sql($node, q{

@@ -16,9 +16,9 @@ sub cancel_ok
 		"SELECT pg_cancel_backend(pid) FROM pg_stat_activity
 		 WHERE backend_type = 'client backend' AND pid <> pg_backend_pid() AND $condition")
 	  or die "$name never met $condition";
-	my $verdict = $session->query('SELECT check_promises()');
+	my $outcome = $session->query('SELECT check_promises()');
 	like($session->{stderr}, qr/canceling statement due to user request/, "$name is cancelled");
-	is($verdict, 'ok', 'the session goes on');
+	is($outcome, 'ok', 'the session goes on');
 	$session->quit;
 	return;
 }

@@ -26,10 +26,10 @@ my ($cell, $slot) = map {
 		"@tid" eq join ' ', $original->get($original->tid_at($original->first($cell), $_), 'S3')
 	} $original->slots($original->first($cell), 'live');
 } 1 .. $original->meta('ncells');
-my $home = $original->first($cell);
-my $row_tid = $original->tid_at($home, $slot);
+my $row_block = $original->first($cell);
+my $row_tid = $original->tid_at($row_block, $slot);
 my $row_data = $original->code_at($cell, $slot) + 16;
-my @row_keys = $original->keys_at($home, $slot);
+my @row_keys = $original->keys_at($row_block, $slot);
 
 sub meta { my @field = @_; return sub { $_[0]->set_meta(@field) }; }
 sub put { my @values = @_; return sub { $_[0]->put(@values) }; }
@@ -77,13 +77,13 @@ my @structural = (
 	[ 'centroid', put($entry + 16, 'f', NAN), qr/impossible centroid for cell 1\b/ ],
 	[ 'code', put($code + 4, 'f', -1), qr/impossible code for slot 0 of cell 1\b/ ],
 
-	[ 'two states', toggle($home, dead => $slot), qr/Block $home has slot $slot both live and dead/ ],
+	[ 'two states', toggle($row_block, dead => $slot), qr/Block $row_block has slot $slot both live and dead/ ],
 	[ 'two states in a chain', toggle($tail, dead => 0), qr/Block $tail has slot 0 both/ ],
 	[ 'slot beyond the capacity', toggle($first, dead => $capacity), qr/uses slot $capacity of a cell/ ],
-	[ 'TID twice in a cell', put($original->tid_at($home, $slot == 0 ? 1 : 0), 'S3', @tid),
-		qr/Block $home has TID \(0,1\) in slot \d+, as block $home has/ ],
+	[ 'TID twice in a cell', put($original->tid_at($row_block, $slot == 0 ? 1 : 0), 'S3', @tid),
+		qr/Block $row_block has TID \(0,1\) in slot \d+, as block $row_block has/ ],
 	[ 'TID in two cells', put($original->tid_at($tail, 0), 'S3', @tid),
-		qr/Block $tail has TID \(0,1\) in slot 0, as block $home has in slot $slot/ ],
+		qr/Block $tail has TID \(0,1\) in slot 0, as block $row_block has in slot $slot/ ],
 
 	[ 'link to no cell', list(0, 1000 << 8), qr/node that does not exist in the layer 0 list of slot 0 of cell 1\b/ ],
 	[ 'link to no slot', list(0, 256 + $capacity), qr/node that does not exist/ ],
@@ -105,8 +105,8 @@ my @bad_tids = map {
 } [ 'a cell', $row_tid ], [ 'a chain', $original->tid_at($tail, 0) ];
 
 my @only_against_heap = (
-	[ 'lost row', toggle($home, live => $slot), qr/Row \(0,1\) of table "\w+" has no live slot/ ],
-	[ 'row marked dead', all(toggle($home, live => $slot), toggle($home, dead => $slot)),
+	[ 'lost row', toggle($row_block, live => $slot), qr/Row \(0,1\) of table "\w+" has no live slot/ ],
+	[ 'row marked dead', all(toggle($row_block, live => $slot), toggle($row_block, dead => $slot)),
 		qr/Row \(0,1\) .* has no live slot/ ],
 	[ 'lost chain', all(meta(null_head => 0), meta(null_open => 0)), qr/has no live slot/ ],
 	[ 'lost dimensions', all(map { meta($_ => 0) } qw(dimensions ncells entry calibrated_cells)),
@@ -145,7 +145,7 @@ sub error_of
 	return ($node->psql('postgres', "\\set VERBOSITY verbose\n$statement"))[2];
 }
 
-sub verdict
+sub outcome
 {
 	my ($case, $heapallindexed) = @_;
 
@@ -159,9 +159,9 @@ sub corruption
 	return qr/ERROR:  XX002: index "$table_of{$case}_embedding_tenant_tags_idx" .*$detail/s;
 }
 
-like(verdict($_, 'false'), corruption($_, $_->[2]), $_->[0]) for @structural, @bad_tids;
-like(verdict($_, 'true'), corruption($_, $_->[2]), $_->[0]) for @only_against_heap;
-is(verdict($_, 'true'), '', "$_->[0] is no damage") for @legal;
+like(outcome($_, 'false'), corruption($_, $_->[2]), $_->[0]) for @structural, @bad_tids;
+like(outcome($_, 'true'), corruption($_, $_->[2]), $_->[0]) for @only_against_heap;
+is(outcome($_, 'true'), '', "$_->[0] is no damage") for @legal;
 
 for my $case (@bad_tids)
 {

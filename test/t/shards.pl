@@ -41,7 +41,7 @@ is(scalar(() = $plan =~ /Remote SQL: .*WHERE .*tenant < 5.* ORDER BY .*<->/g),
 
 # An id stands in for the TID, which is not unique across shards.
 my $recall = sql($coordinator, q{
-	SELECT avg(judge(
+	SELECT avg(check_answer(
 	  ARRAY(SELECT (format('(%s,1)', id), distance)::hit FROM (
 	          SELECT id, embedding <-> query AS distance FROM items WHERE tenant < n % 10 + 1
 	          ORDER BY 2 LIMIT 10) nearest),

@@ -11,7 +11,7 @@ my $primary = start_node('primary');
 
 sql($primary, q{
 	CALL create_items(800, options => 'm = 4, link_columns = tenant');
-	CALL create_items(10, 'fleeting', persistence => 'UNLOGGED');});
+	CALL create_items(10, 'unlogged_items', persistence => 'UNLOGGED');});
 $primary->backup('base');
 my $standby = PostgreSQL::Test::Cluster->new('standby');
 $standby->init_from_backup($primary, 'base', has_streaming => 1);
@@ -32,8 +32,8 @@ for my $function (qw(hnswf_info hnswf_verify))
 {
 	like(($primary->psql('postgres', "SELECT $function($temporary)"))[2],
 		qr/cannot access temporary indexes of other sessions/, "$function of another's temporary index");
-	like(($standby->psql('postgres', "SELECT $function('fleeting_index')"))[2],
-		qr/cannot inspect unlogged index "fleeting_index" during recovery/,
+	like(($standby->psql('postgres', "SELECT $function('unlogged_items_index')"))[2],
+		qr/cannot inspect unlogged index "unlogged_items_index" during recovery/,
 		"$function of an unlogged index on a standby");
 }
 $session->quit;

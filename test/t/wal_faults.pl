@@ -55,7 +55,7 @@ sub interrupt
 	return 1;
 }
 
-my $grower = row_that_adds_cell();
+my $cell_adding_row = row_that_adds_cell();
 
 # Levels belong to slots, and the first row's is the highest.
 my $top_slot_free = create(0) . insert(1, 10) . 'DELETE FROM items WHERE id = 1; VACUUM items;';
@@ -71,7 +71,7 @@ my @scenarios = (
 		"CALL create_items(30, options => 'm = 4, link_columns = tenant');", insert(31)
 	],
 	[ 'first NULL vector', create(60), insert(97) ],
-	[ 'new cell', create(0) . insert(1, $grower - 1), insert($grower) ],
+	[ 'new cell', create(0) . insert(1, $cell_adding_row - 1), insert($cell_adding_row) ],
 	[ 'new entry point', $top_slot_free, insert(11) ],
 	[   'insert into a freed slot',
 		create(60) . 'DELETE FROM items WHERE id > 30; VACUUM items;', insert(61)
@@ -94,10 +94,10 @@ for my $action (qw(error crash))
 			sql($node, "$setup CHECKPOINT;");
 			last unless interrupt($change, $action, $skip++);
 
-			my (undef, $verdicts, $error) = $node->psql('postgres',
+			my (undef, $outcomes, $error) = $node->psql('postgres',
 				    'SELECT check_promises();' . insert(1001, 1040)
 				  . 'VACUUM items; SELECT check_index(); DROP TABLE items;');
-			is($verdicts . $error, "ok\nok", "$name: $action before record $skip")
+			is($outcomes . $error, "ok\nok", "$name: $action before record $skip")
 			  or sql($node, 'DROP TABLE items');
 		}
 		cmp_ok($skip, '>', 1, "$name: the $action fired");

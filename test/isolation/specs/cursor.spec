@@ -43,7 +43,7 @@ step open_limit { DECLARE nearest CURSOR FOR SELECT ctid, embedding <-> vec(-1) 
 step fetch { CREATE TEMP TABLE first ON COMMIT DROP AS SELECT pg_temp.fetch_hits(5) AS hits; }
 step finish
 {
-  SELECT judge(hits || pg_temp.fetch_hits(1000), scan_table('items', 'true', vec(-1)), NULL, 'cursor') AS recall
+  SELECT check_answer(hits || pg_temp.fetch_hits(1000), scan_table('items', 'true', vec(-1)), NULL, 'cursor') AS recall
   FROM first;
 }
 step commit { COMMIT; DISCARD TEMP; }
