@@ -4,7 +4,8 @@
 CREATE FUNCTION pg_temp.named(catalog regclass, object oid) RETURNS text
 LANGUAGE sql RETURN pg_describe_object(catalog, nullif(object, 0), 0);
 
-CREATE TEMPORARY VIEW definitions (classid, objid, definition) AS
+-- A view would be computed again for each member.
+CREATE TEMPORARY TABLE definitions (classid, objid, definition) AS
 SELECT tableoid, oid, (pg_get_functiondef(oid), proacl)::text
 FROM pg_proc WHERE prokind <> 'a'
 UNION ALL
