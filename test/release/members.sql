@@ -15,9 +15,12 @@ SELECT tableoid, oid,
 FROM pg_operator
 UNION ALL
 SELECT tableoid, oid,
-       (to_jsonb(pg_type) - '{oid, typnamespace, typelem, typarray, typbasetype}'::text[],
-        typelem::regtype, typarray::regtype, typbasetype::regtype)::text
-FROM pg_type WHERE typtype = 'b'
+       (to_jsonb(pg_type) - '{oid, typnamespace, typelem, typarray, typrelid}'::text[],
+        typelem::regtype, typarray::regtype,
+        ARRAY(SELECT (attname, format_type(atttypid, atttypmod), attcollation::regcollation)
+              FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped
+              ORDER BY attnum))::text
+FROM pg_type WHERE typtype IN ('b', 'c')
 UNION ALL
 SELECT tableoid, oid, (castfunc::regprocedure, castcontext, castmethod)::text FROM pg_cast
 UNION ALL
