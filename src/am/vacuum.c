@@ -52,8 +52,14 @@ hnswf_bulkdelete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 		hnswf_read_slot_table(store, walk.first, &table);
 		n = hnswf_mask_slots(&table.states.live, slots);
 		for (int i = 0; i < n; i++)
-			if (callback(&table.tids[slots[i]], callback_state))
+		{
+			ItemPointer tid = &table.tids[slots[i]];
+
+			if (!OffsetNumberIsValid(ItemPointerGetOffsetNumberNoCheck(tid)))
+				hnswf_corrupted(store, walk.first, "has an impossible TID");
+			if (callback(tid, callback_state))
 				hnswf_mask_add(&dead, slots[i]);
+		}
 
 		if (!hnswf_mask_is_empty(&dead))
 			hnswf_mark_slots_dead(store, walk.first, &dead);
