@@ -63,6 +63,10 @@ extern bool hnswf_vector_has_code(HnswfMetric metric, int dimensions,
 extern void hnswf_encode(const HnswfCodec *codec, const float *vector,
 						 HnswfCode *code);
 
+/* The vector that a code stands for; under cosine, of about unit length. */
+extern void hnswf_decode(const HnswfCodec *codec, const HnswfCode *code,
+						 float *vector);
+
 /*
  * The code of the mean of n > 0 codes.  Returns their mean squared distance
  * from it.

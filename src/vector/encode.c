@@ -223,6 +223,18 @@ add_point(const HnswfCodec *codec, const HnswfCode *code)
 	add_scaled(codec->sum, elements, code->scale, codec->dimensions);
 }
 
+void
+hnswf_decode(const HnswfCodec *codec, const HnswfCode *code, float *vector)
+{
+	memset(codec->sum, 0, codec->padded * sizeof(double));
+	add_point(codec, code);
+	for (int i = 0; i < codec->dimensions; i++)
+		vector[i] = (float) codec->sum[i];
+	hnswf_rotate_back(codec->rotation, vector);
+	for (int i = 0; i < codec->dimensions; i++)
+		vector[i] += codec->centre[i];
+}
+
 float
 hnswf_code_mean(const HnswfCodec *codec, const HnswfCode *const *codes, int n,
 				HnswfCode *mean)

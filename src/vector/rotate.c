@@ -14,6 +14,7 @@
 
 #include <math.h>
 
+#include "vector/code.h"
 #include "vector/lanes.h"
 #include "vector/rotate.h"
 
@@ -124,31 +125,81 @@ butterflies(float *x, float *y, size_t n, float scale)
 	}
 }
 
+static inline float *
+window_of(const HnswfRotation *rotation, int pass, float *vector)
+{
+	return pass % 2 == 0 ? vector
+						 : vector + rotation->dimensions - rotation->window;
+}
+
+static inline const uint8 *
+flips_of(const HnswfRotation *rotation, int pass)
+{
+	return rotation->flips + pass * rotation->window / 4;
+}
+
 static void
-run_pass(const HnswfRotation *rotation, int pass, float *vector)
+transform(const HnswfRotation *rotation, const uint8 *flips, float *x)
 {
 	size_t window = rotation->window;
-	float *x = pass % 2 == 0 ? vector : vector + rotation->dimensions - window;
 	size_t gap = 4;
 
-	first_stages(rotation, rotation->flips + pass * window / 4, x);
+	first_stages(rotation, flips, x);
 	for (; gap * 4 <= window; gap *= 4)
 		two_stages(x, window, gap);
 	if (gap < window)
 		butterflies(x, x + gap, gap, 1);
 }
 
-void
-hnswf_rotate(const HnswfRotation *rotation, float *vector)
+static void
+run_pass(const HnswfRotation *rotation, int pass, float *vector)
+{
+	transform(rotation, flips_of(rotation, pass),
+			  window_of(rotation, pass, vector));
+}
+
+/* Without its signs the transform is its own inverse. */
+static void
+undo_pass(const HnswfRotation *rotation, int pass, float *vector)
+{
+	static const uint8 no_flips[HNSWF_MAX_DIMENSIONS / 4] = {0};
+	const uint8 *flips = flips_of(rotation, pass);
+	float *x = window_of(rotation, pass, vector);
+
+	transform(rotation, no_flips, x);
+	for (int i = 0; i < rotation->window; i++)
+		x[i] = flips[i / 4] >> i % 4 & 1 ? -x[i] : x[i];
+}
+
+static void
+mix_halves(const HnswfRotation *rotation, float *vector)
 {
 	int half = TYPEALIGN_DOWN(4, rotation->dimensions / 2);
 
+	butterflies(vector, vector + rotation->dimensions - half, half,
+				(float) M_SQRT1_2);
+}
+
+void
+hnswf_rotate(const HnswfRotation *rotation, float *vector)
+{
 	if (rotation->dimensions < 4)
 		return;
 	run_pass(rotation, 0, vector);
 	run_pass(rotation, 1, vector);
-	butterflies(vector, vector + rotation->dimensions - half, half,
-				(float) M_SQRT1_2);
+	mix_halves(rotation, vector);
 	run_pass(rotation, 2, vector);
 	run_pass(rotation, 3, vector);
+}
+
+void
+hnswf_rotate_back(const HnswfRotation *rotation, float *vector)
+{
+	if (rotation->dimensions < 4)
+		return;
+	undo_pass(rotation, 3, vector);
+	undo_pass(rotation, 2, vector);
+	mix_halves(rotation, vector);
+	undo_pass(rotation, 1, vector);
+	undo_pass(rotation, 0, vector);
 }

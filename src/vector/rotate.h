@@ -21,5 +21,6 @@ typedef struct HnswfRotation HnswfRotation;
 
 extern HnswfRotation *hnswf_rotation_create(int dimensions, uint32 seed);
 extern void hnswf_rotate(const HnswfRotation *rotation, float *vector);
+extern void hnswf_rotate_back(const HnswfRotation *rotation, float *vector);
 
 #endif

@@ -301,6 +301,26 @@ test_mean(HnswfMetric metric, int bits)
 }
 
 static void
+test_decoding(int dims, int bits)
+{
+	double allowed = bits == 4 ? 0.05 : 0.001;
+	float *decoded = vectors[ROWS];
+	double error = 0;
+	double norm = 0;
+	Sample sample;
+
+	make_vectors(dims, ORDINARY, 1);
+	sample = encode_sample(HNSWF_L2, dims, bits, ROWS);
+	hnswf_decode(sample.codec, sample.codes[0], decoded);
+	for (int i = 0; i < dims; i++)
+	{
+		error += pow(decoded[i] - vectors[0][i], 2);
+		norm += pow(vectors[0][i], 2);
+	}
+	CHECK(error < allowed * norm, "%s: %g of %g", sample.label, error, norm);
+}
+
+static void
 test_garbage(HnswfMetric metric, int bits)
 {
 	Sample sample;
@@ -336,13 +356,15 @@ main(int argc, char **argv)
 	for (size_t w = 0; w < lengthof(widths); w++)
 	{
 		test_equal_vectors(widths[w]);
+		for (size_t i = 0; i < lengthof(awkward); i++)
+			test_decoding(awkward[i], widths[w]);
 		for (HnswfMetric metric = 0; metric <= HNSWF_INNER_PRODUCT; metric++)
 		{
 			test_mean(metric, widths[w]);
 			test_garbage(metric, widths[w]);
 		}
 	}
-	printf("ok - errors, equal vectors, means and garbage\n");
+	printf("ok - errors, equal vectors, decoding, means and garbage\n");
 
 	test_certain_margins(argc > 1 ? atoi(argv[1]) : 10000);
 	for (HnswfMetric metric = 0; metric <= HNSWF_INNER_PRODUCT; metric++)
