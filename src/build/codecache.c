@@ -15,7 +15,10 @@
 #include "build/codecache.h"
 #include "store/codes.h"
 
-/* With less of the index out of shared buffers, they serve misses as well. */
+/*
+ * Copy the codes to a temporary file only if this share of the index does not
+ * fit in shared buffers.  Below that, reading from the index is just as fast.
+ */
 #define SPILL_ABOVE 0.3
 
 /*

@@ -19,7 +19,7 @@
 
 #define KEY_SHARED UINT64CONST(1)
 
-/* Bytes of codes that take a worker much longer to link than it to start. */
+/* Use one worker for this many bytes of codes, so that its start pays off. */
 #define WORK_PER_WORKER (1024 * 1024)
 
 /* What linking a row costs besides its code, in the same terms. */

@@ -69,7 +69,7 @@ CREATE FUNCTION is_sorted(rows jsonb[]) RETURNS boolean LANGUAGE sql AS $$
     FROM unnest(rows) WITH ORDINALITY AS u (r, n), CAST(r ->> 'd' AS float8) AS d
 $$;
 
--- The query's searches have no permit, and its answer is the true one.
+-- The query's searches are planned as exact, and its answer is the true one.
 CREATE FUNCTION is_exact(query text, name text) RETURNS SETOF text
 LANGUAGE sql AS $$
     SELECT matches(shape(query), '^(?!.*approximate).*hnswf exact', name || ': plan')

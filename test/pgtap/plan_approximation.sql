@@ -63,7 +63,7 @@ SELECT is_exact(query, name) FROM (VALUES
     ('window sorted backwards', 'SELECT id, rank() OVER (ORDER BY v <-> point_at(0)) AS r FROM items ORDER BY r DESC LIMIT 30')
 ) AS cases (name, query);
 
--- Shapes whose inner query has the permit.
+-- Shapes whose inner query may search approximately.
 SELECT matches(shape(query), 'Sort, Limit.*hnswf approximate', name || ': plan'),
        is(cardinality(answer(query)), cardinality(true_answer(query)), name || ': not short'),
        is(exact_answer(query), true_answer(query), name || ': exact on request')
