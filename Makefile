@@ -72,7 +72,13 @@ vpath %.c $(top)
 vpath %.control $(top)
 
 # A vector must get the same code on every CPU, so no fused multiply-add there.
-$(addprefix src/vector/,code.o quantize.o rotate.o): override CFLAGS += -ffp-contract=off
+unfused = $(addprefix src/vector/,encode.o quantize.o rotate.o)
+$(unfused): override CFLAGS += -ffp-contract=off
+
+# make would pass over a flag for an object that was renamed.
+ifneq ($(filter-out $(OBJS),$(unfused)),)
+$(error "unfused" names objects that are not built: $(filter-out $(OBJS),$(unfused)))
+endif
 
 $(OBJS): | $(sort $(dir $(OBJS)))
 $(sort $(dir $(OBJS))):
