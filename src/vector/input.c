@@ -198,5 +198,5 @@ hnswf_check_dimensions(Relation index, int expected, int actual)
 			 errmsg("index \"%s\" expects %d dimensions, not %d",
 					RelationGetRelationName(index), expected, actual),
 			 errhint(
-				 "Unless the column's type fixes the length, the first vector does, until VACUUM finds none left.")));
+				 "Unless the column's type fixes the length, the first vector does, until VACUUM (INDEX_CLEANUP on) finds none left.")));
 }

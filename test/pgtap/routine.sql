@@ -122,6 +122,26 @@ VACUUM lengths;
 SELECT throws_ok('INSERT INTO lengths VALUES (1, ''{1,2}'')', '22000', NULL, 'a zero vector has a length too');
 SELECT lives_ok('SELECT hnswf_verify(''lengths_index'', true)');
 
+-- A plain VACUUM skips the indexes when few of a table's pages have dead rows.
+CREATE TABLE unfilled WITH (autovacuum_enabled = off) AS
+SELECT id, NULL::real[] AS v, repeat('x', 200) AS body FROM generate_series(1, 5000) id;
+CREATE INDEX ON unfilled USING hnswf (v);
+INSERT INTO unfilled VALUES (0, '{1,2}');
+DELETE FROM unfilled WHERE id = 0;
+CREATE FUNCTION hint_of(command text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  hint text;
+BEGIN
+  EXECUTE command;
+  RETURN NULL;
+EXCEPTION WHEN data_exception THEN
+  GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+  RETURN hint;
+END $$;
+SELECT substring(hint_of('INSERT INTO unfilled VALUES (0, ''{1,2,3}'')') FROM 'VACUUM(?: \(.*\))?') AS hinted \gset
+:hinted unfilled;
+SELECT lives_ok('INSERT INTO unfilled VALUES (0, ''{1,2,3}'')', 'the hint''s command frees the length in a large table');
+
 -- A linked column that was renamed
 
 CREATE TABLE renamed (v real[], old int, other int);
