@@ -5,20 +5,24 @@
 -- Operators on float8[] would make "column <-> ARRAY[1, 2]" ambiguous, and an
 -- implicit cast to real[] would cost other queries their precision.  So these
 -- take a type to which only float8[] converts.  The planner inlines them, which
--- leaves "column <-> query::real[]" for the index.
+-- leaves "column <-> hnswf_round_to_real(query)" for the index.
 
 CREATE TYPE hnswf_query AS (elements real[]);
 
 COMMENT ON TYPE hnswf_query IS 'float8[] operand of a distance operator';
 
+-- Core's cast refuses an element that rounds to zero.
+CREATE FUNCTION hnswf_round_to_real(float8[]) RETURNS real[]
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
 CREATE FUNCTION hnswf_query(float8[]) RETURNS hnswf_query
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
-    RETURN ROW($1::real[])::hnswf_query;
+    RETURN ROW(hnswf_round_to_real($1))::hnswf_query;
 
 CREATE CAST (float8[] AS hnswf_query) WITH FUNCTION hnswf_query(float8[]) AS IMPLICIT;
 
--- Queries call it without naming it, so default privileges must not withhold it.
-GRANT EXECUTE ON FUNCTION hnswf_query(float8[]) TO PUBLIC;
+-- Queries call them without naming them, so default privileges must not withhold them.
+GRANT EXECUTE ON FUNCTION hnswf_query(float8[]), hnswf_round_to_real(float8[]) TO PUBLIC;
 
 DO $$
 DECLARE

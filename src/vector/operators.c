@@ -9,6 +9,7 @@
 
 #include <math.h>
 
+#include "catalog/pg_type.h"
 #include "fmgr.h"
 
 #include "vector/array.h"
@@ -17,6 +18,7 @@
 PG_FUNCTION_INFO_V1(hnswf_l2_distance);
 PG_FUNCTION_INFO_V1(hnswf_cosine_distance);
 PG_FUNCTION_INFO_V1(hnswf_negative_inner_product);
+PG_FUNCTION_INFO_V1(hnswf_round_to_real);
 
 typedef struct Operands
 {
@@ -82,4 +84,38 @@ hnswf_cosine_distance(PG_FUNCTION_ARGS)
 	else if (cosine < -1)
 		cosine = -1;
 	PG_RETURN_FLOAT8(1 - cosine);
+}
+
+static float
+round_element(double element)
+{
+	float rounded = (float) element;
+
+	if (unlikely(isinf(rounded)) && !isinf(element))
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("vector element is out of range for type real"));
+	return rounded;
+}
+
+/*
+ * Core's cast from float8[], except that a tiny element becomes zero and not an
+ * error.  It is left to the operator to check that the result is a vector.
+ */
+Datum
+hnswf_round_to_real(PG_FUNCTION_ARGS)
+{
+	ArrayType *array = PG_GETARG_ARRAYTYPE_P(0);
+	Datum *elements;
+	bool *nulls;
+	int count;
+
+	deconstruct_array(array, FLOAT8OID, sizeof(float8), FLOAT8PASSBYVAL,
+					  TYPALIGN_DOUBLE, &elements, &nulls, &count);
+	for (int i = 0; i < count; i++)
+		if (!nulls[i])
+			elements[i] =
+				Float4GetDatum(round_element(DatumGetFloat8(elements[i])));
+	PG_RETURN_ARRAYTYPE_P(construct_md_array(
+		elements, nulls, ARR_NDIM(array), ARR_DIMS(array), ARR_LBOUND(array),
+		FLOAT4OID, sizeof(float4), true, TYPALIGN_INT));
 }

@@ -85,6 +85,16 @@ SELECT is(ARRAY[v <=> '{0,2}'::float8[], v <#> '{2,2}'::float8[], v <-> ARRAY[4,
           '{1, -2, 5, 5, 5, 5, NULL}', 'other operands resolve as well')
 FROM CAST('{1,0}' AS real[]) v;
 
+SELECT lives_ok(format('EXECUTE doubles (%L)', '{1e-50}'::float8[] || point_at(0, 23)::float8[]), 'a tiny element');
+SELECT is('{3,0}'::real[] <-> '{-1e-50,4}'::float8[], 5::float8, 'is rounded to zero');
+SELECT throws_ok(format('SELECT ''{1,0}''::real[] <-> %L::float8[]', query), code, message, query)
+FROM (VALUES ('{1e50,0}', '22003', 'vector element is out of range for type real'),
+             ('{inf,0}', '22000', 'vector must not contain infinity'),
+             ('{NaN,0}', '22000', 'vector must not contain NaN'),
+             ('{NULL,0}', '22004', 'vector must not contain nulls'),
+             ('{{1,0}}', '2202E', 'vector must be a one-dimensional array'),
+             ('{}', '22000', 'vector must not be empty')) AS cases (query, code, message);
+
 -- EXPLAIN names a subquery as core does.
 
 CREATE FUNCTION explained(query text) RETURNS jsonb LANGUAGE plpgsql AS $$
