@@ -27,7 +27,13 @@ SELECT is(cardinality(answer('EXECUTE page (NULL, 30, 0)')), 30,
 PREPARE stream AS :near WHERE tenant = 3 ORDER BY d;
 SELECT is(answer('EXECUTE stream'), true_answer(:'near' || ' WHERE tenant = 3 ORDER BY d'), 'no limit is exact');
 SET hnswf.approximate_cursors = on;
-SELECT ok(is_sorted(answer('EXECUTE stream')), 'an approximate cursor is sorted');
+BEGIN;
+DECLARE streamed CURSOR FOR :near WHERE tenant = 3 ORDER BY d;
+FETCH streamed \gset first_
+SELECT ok(is_sorted(jsonb_build_object('d', :first_d) || answer('FETCH ALL streamed')) AND
+          (SELECT approximate FROM hnswf_last_scan()), 'an approximate cursor is sorted');
+COMMIT;
+EXECUTE stream \g /dev/null
 SELECT ok(approximate, 'a cached plan obeys hnswf.approximate_cursors') FROM hnswf_last_scan();
 SELECT is_exact('SELECT min(v <-> point_at(0)) FROM items', 'min, with approximate cursors');
 RESET hnswf.approximate_cursors;

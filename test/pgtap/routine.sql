@@ -52,9 +52,47 @@ CREATE VIEW ranked AS SELECT id FROM items ORDER BY v <-> point_at(0);
 CREATE FUNCTION ranked_in_sql() RETURNS SETOF int LANGUAGE sql AS 'SELECT id FROM items ORDER BY v <-> point_at(0)';
 CREATE FUNCTION ranked_in_plpgsql() RETURNS SETOF int LANGUAGE plpgsql AS
   'BEGIN RETURN QUERY SELECT id FROM items ORDER BY v <-> point_at(0); END';
+CREATE FUNCTION ranked_in_loop() RETURNS SETOF int LANGUAGE plpgsql AS $$
+DECLARE
+  ranking CURSOR FOR SELECT id FROM items ORDER BY v <-> point_at(0);
+BEGIN
+  FOR item IN ranking LOOP
+    RETURN NEXT item.id;
+  END LOOP;
+END $$;
+CREATE FUNCTION count_ranked() RETURNS int8 LANGUAGE plpgsql AS 'BEGIN RETURN count(*) FROM ranked_in_plpgsql(); END';
+CREATE FUNCTION open_ranking(ranking refcursor) RETURNS void LANGUAGE plpgsql AS
+  'BEGIN OPEN ranking FOR SELECT id FROM items ORDER BY v <-> point_at(0); END';
+\set ranking 'SELECT id FROM items ORDER BY v <-> point_at(0)'
 
-SELECT cmp_ok(cardinality(answer('SELECT id FROM items ORDER BY v <-> point_at(0)')), '<', 4000,
-              'the outermost level omits rows');
+:ranking \g /dev/null
+SELECT cmp_ok(:ROW_COUNT, '<', 4000, 'the outermost level omits rows');
+PREPARE ranking AS :ranking;
+EXECUTE ranking \g /dev/null
+SELECT cmp_ok(:ROW_COUNT, '<', 4000, 'also when prepared');
+EXPLAIN ANALYZE :ranking \g /dev/null
+SELECT ok(approximate, 'and in EXPLAIN ANALYZE') FROM hnswf_last_scan();
+SELECT cmp_ok(recall, '<', 1::float8, 'as hnswf_recall tells') FROM hnswf_recall(:'ranking');
+BEGIN;
+DECLARE declared CURSOR FOR :ranking;
+FETCH ALL declared \g /dev/null
+SELECT cmp_ok(:ROW_COUNT, '<', 4000, 'and in a cursor');
+SELECT open_ranking('opened') \g /dev/null
+MOVE ALL opened;
+SELECT cmp_ok(:ROW_COUNT, '<', 4000, 'even one that a function opened for the client');
+COMMIT;
+
+SELECT is(count(*), 0::int8, 'RETURN QUERY') FROM items WHERE id NOT IN (SELECT ranked_in_plpgsql());
+SELECT is(count(*), 0::int8, 'a function''s loop') FROM items WHERE id NOT IN (SELECT ranked_in_loop());
+DO $$
+DECLARE
+  ids int[] := ARRAY(SELECT ranked_in_plpgsql());
+BEGIN
+  PERFORM set_config('app.ids', cardinality(ids)::text, false);
+END $$;
+SELECT is(current_setting('app.ids'), '4000', 'a variable');
+PREPARE counted (int8) AS SELECT is($1, 4000::int8, 'an argument of EXECUTE');
+EXECUTE counted (count_ranked());
 SELECT is_exact('SELECT count(*) FROM ranked', 'a subquery');
 SELECT is((SELECT count(*) FROM ranked_in_sql()), 4000::int8, 'an SQL function');
 CREATE TABLE copied AS SELECT id FROM items ORDER BY v <-> point_at(0);

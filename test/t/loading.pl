@@ -1,4 +1,4 @@
-# A session's settings survive, whenever the library comes to be loaded.
+# Settings and statements behave the same, whenever the library comes to be loaded.
 use strict;
 use warnings FATAL => 'all';
 
@@ -30,6 +30,30 @@ for my $workers (0, 2)
 		EXPLAIN (COSTS off) $query;});
 
 	like($messages . $output, qr/\A(0\.5\n){20}Gather/, "loaded in parallel mode, with $workers workers");
+}
+
+sql($node, q{
+	CREATE TABLE ranked AS SELECT id, vec(id, 24) AS embedding FROM generate_series(1, 2000) id;
+	CREATE INDEX ON ranked USING hnswf (embedding) WITH (m = 4);
+	CREATE TABLE copied AS SELECT id FROM ranked;
+	CREATE FUNCTION ranked_ids() RETURNS SETOF int LANGUAGE plpgsql AS
+	  'BEGIN RETURN QUERY SELECT id FROM ranked ORDER BY embedding <-> vec(-1, 24); END';});
+
+my $search_badly = q{
+	SET hnswf.approximate_cursors = on;
+	SET hnswf.strategy = gate;
+	SET hnswf.ef_search = 1;
+	SET enable_sort = off;};
+my $ranking = 'SELECT id FROM ranked ORDER BY embedding <-> vec(-1, 24)';
+
+is( sql($node, qq{$search_badly
+		DELETE FROM copied WHERE id NOT IN (SELECT ranked_ids());
+		SELECT count(*) FROM copied;}),
+	2000, 'a DELETE that loads the library sees every row');
+for my $first ($ranking, "BEGIN; DECLARE ranking CURSOR FOR $ranking; FETCH ALL ranking")
+{
+	like(sql($node, "$search_badly $first; SELECT approximate FROM hnswf_last_scan()"),
+		qr/\nt\z/, 'a query or cursor that loads it approximates');
 }
 
 done_testing();
