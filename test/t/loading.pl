@@ -56,4 +56,20 @@ for my $first ($ranking, "BEGIN; DECLARE ranking CURSOR FOR $ranking; FETCH ALL 
 		qr/\nt\z/, 'a query or cursor that loads it approximates');
 }
 
+sql($node, q{
+	SET client_min_messages = error;
+	SET check_function_bodies = off;
+	CREATE TABLE restored (embedding real[], tenant int);
+	CREATE INDEX ON restored USING hnswf (embedding, tenant) WITH (link_columns = gone);});
+
+for ([ 'REINDEX TABLE CONCURRENTLY restored', 'WARNING' ],
+	[ 'CREATE TABLE alike (LIKE restored INCLUDING ALL)', 'WARNING' ],
+	[ 'CREATE INDEX CONCURRENTLY ON restored USING hnswf (embedding) WITH (link_columns = gone)', 'ERROR' ])
+{
+	my ($statement, $level) = @$_;
+	my (undef, undef, $messages) = $node->psql('postgres', $statement);
+
+	like($messages, qr/$level:  linked column "gone"/, "as the first statement: $statement");
+}
+
 done_testing();
