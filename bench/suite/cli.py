@@ -15,6 +15,7 @@ from . import (
     packages,
     partitions,
     pgbench,
+    predictors,
     recall,
     report,
     scale,
@@ -76,6 +77,12 @@ COMMANDS = {
         "--kinds --sizes --selectivities --built --grown --rebuild"
         " --queries --limit --target --set --label",
         own_sizes=True,
+    ),
+    "calibrate": Command(
+        predictors.calibrate, "fit the index to the last 300 queries", "--kind --reset"
+    ),
+    "predictors": Command(
+        predictors.predictors, "fit the default predictors", "--sizes", own_sizes=True
     ),
     "grown": Command(search.grown, "indexes created empty and then filled", SEARCHING),
     "linked": Command(search.linked, "indexes with link_columns", SEARCHING),
@@ -172,6 +179,7 @@ def options(command: str) -> dict[str, Record]:
         "--built": switch | {"help": "only indexes that are built over the rows"},
         "--grown": switch | {"help": "only indexes that are created empty"},
         "--rebuild": switch | {"help": "make the indexes anew"},
+        "--reset": switch | {"help": "go back to the default calibration"},
         "--target": {"type": float, "help": "hnswf.target_recall"},
     }
 

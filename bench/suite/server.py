@@ -4,12 +4,13 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import psycopg
+from psycopg.errors import Diagnostic
 
 from . import packages
 from .workdir import ROOT, progress, work
@@ -66,14 +67,18 @@ def conninfo() -> str:
     )
 
 
+def show_notice(notice: Diagnostic) -> None:
+    progress(f"{notice.message_primary}")
+
+
 class Session:
     """One connection in autocommit mode; starts the server if it is down."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_notice: Callable[[Diagnostic], None] = show_notice) -> None:
         if psycopg.pq.PGconn.ping(conninfo().encode()) != psycopg.pq.Ping.OK:
             start()
         self.connection = psycopg.connect(conninfo(), autocommit=True, prepare_threshold=None)
-        self.connection.add_notice_handler(lambda notice: progress(f"{notice.message_primary}"))
+        self.connection.add_notice_handler(on_notice)
         self.configure({})
 
     def run(self, sql: str, parameters: Sequence[object] | None = None) -> list[tuple[Any, ...]]:

@@ -41,6 +41,7 @@ struct HnswfReranker
 	pairingheap *pending;
 	int64 npending;
 	int64 consumed; /* candidates returned or rejected */
+	int64 rejected; /* dead ones, and those that fail a test on the heap */
 	int64 fetches;
 	double last_returned;
 	bool past_limit; /* no more candidates are wanted */
@@ -134,6 +135,7 @@ queue_candidate(HnswfReranker *reranker, bool is_copy)
 	if (!take_candidate(reranker, is_copy, &row))
 	{
 		reranker->consumed++;
+		reranker->rejected++;
 		return;
 	}
 	queued = MemoryContextAlloc(reranker->context, sizeof(Pending));
@@ -161,7 +163,10 @@ dequeue(HnswfReranker *reranker, Pending *row)
 	pfree(nearest);
 	reranker->npending--;
 	reranker->consumed++;
-	return fetch(reranker, row);
+	if (fetch(reranker, row))
+		return true;
+	reranker->rejected++;
+	return false;
 }
 
 /* In big-endian form, the bytes of TIDs sort as the TIDs do. */
@@ -215,7 +220,13 @@ overflow(HnswfReranker *reranker)
 	MemoryContextSwitchTo(caller);
 }
 
-/* The nearest candidate not yet taken, unless it is beyond the limit. */
+/*
+ * The nearest candidate not yet taken, unless it is beyond the limit.
+ *
+ * A search misses mostly the last of the rows that it looks for, and after many
+ * rejections those are the only ones that count.  So it looks for each rejected
+ * row twice over.
+ */
 static const HnswfCandidate *
 next_candidate(HnswfReranker *reranker)
 {
@@ -223,11 +234,30 @@ next_candidate(HnswfReranker *reranker)
 
 	if (reranker->past_limit)
 		return NULL;
-	hnswf_search_require(reranker->search, reranker->consumed + 1);
+	hnswf_search_require(reranker->search, reranker->consumed + reranker->rejected + 1);
 	candidate = hnswf_search_peek(reranker->search);
 	reranker->past_limit =
 		candidate && candidate->lower_bound > reranker->control->limit.bound;
 	return reranker->past_limit ? NULL : candidate;
+}
+
+static bool
+is_out_of_memory(const HnswfReranker *reranker)
+{
+	return reranker->npending * 2 * sizeof(Pending) > reranker->memory;
+}
+
+/*
+ * If copies of one vector fill the memory, the nearest row does not wait to see
+ * what comes after them.  That is unlikely to be nearer, and the alternative is
+ * to read every remaining row.
+ */
+static bool
+is_due(const HnswfReranker *reranker, const Pending *nearest,
+	   const HnswfCandidate *next)
+{
+	return next == NULL || float8_lt(nearest->distance, next->lower_bound) ||
+		   (next->is_copy && is_out_of_memory(reranker));
 }
 
 static bool
@@ -241,8 +271,7 @@ next_row(HnswfReranker *reranker, Pending *row)
 		CHECK_FOR_INTERRUPTS();
 		next = next_candidate(reranker);
 
-		if (nearest != NULL &&
-			(next == NULL || float8_lt(nearest->distance, next->lower_bound)))
+		if (nearest != NULL && is_due(reranker, nearest, next))
 		{
 			if (dequeue(reranker, row))
 				return true;
@@ -252,7 +281,7 @@ next_row(HnswfReranker *reranker, Pending *row)
 			if (reranker->past_limit || !hnswf_search_go_on(reranker->search))
 				return false;
 		}
-		else if (reranker->npending * 2 * sizeof(Pending) > reranker->memory)
+		else if (is_out_of_memory(reranker))
 			overflow(reranker);
 		else
 			queue_candidate(reranker, next->is_copy);

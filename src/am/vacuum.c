@@ -169,7 +169,7 @@ clean_up(Relation index, bool analyze_only)
 			hnswf_release_dimensions(store);
 	}
 	if (hnswf_calibration_is_stale(hnswf_meta(store), counts.coded_rows))
-		hnswf_calibrate(store, counts.coded_rows, counts.dead_nodes);
+		hnswf_recalibrate(store, counts.coded_rows, counts.dead_nodes);
 	return counts.rows;
 }
 

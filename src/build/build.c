@@ -196,7 +196,7 @@ hnswf_build(Relation heap, Relation index, IndexInfo *info)
 		hnswf_link_in_parallel(store, heap, build.coded_rows);
 
 		enter_phase(PHASE_CALIBRATE, 0);
-		hnswf_calibrate(store, (double) build.coded_rows, 0);
+		hnswf_recalibrate(store, (double) build.coded_rows, 0);
 	}
 
 	enter_phase(PHASE_LOG, 0);

@@ -1,17 +1,25 @@
 /*
  * calibrate.h
- *	  Measuring how much effort each strategy needs on this index's data.
+ *	  Fitting to an index's data the rule by which its searches stop.
  */
 #ifndef HNSWF_CALIBRATE_H
 #define HNSWF_CALIBRATE_H
 
-#include "store/store.h"
+#include "calibrate/replay.h"
 
 /*
- * "rows" counts the live rows that have codes, and "freed" the slots that were
- * just emptied, which new rows are likely to fill.  Writes the metapage.
+ * "rows" counts the live rows that have codes.  Uses samples of its own if
+ * there are no queries.  Fills in a report for each trial, and writes nothing.
  */
-extern void hnswf_calibrate(HnswfStore *store, double rows, double freed);
+extern HnswfCalibration hnswf_run_trials(HnswfStore *store, double rows,
+										 HnswfQueries queries,
+										 HnswfTrialReport *reports);
+
+/*
+ * Does that with the index's stored queries, and writes the metapage.  "freed"
+ * counts the slots that were just emptied, which new rows are likely to fill.
+ */
+extern void hnswf_recalibrate(HnswfStore *store, double rows, double freed);
 
 extern bool hnswf_calibration_is_stale(const HnswfMeta *meta, double rows);
 

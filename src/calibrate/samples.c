@@ -1,84 +1,113 @@
 /*
  * samples.c
- *	  Sample queries for calibration, and their right answers.
+ *	  The queries and filters that calibration searches with.
+ *
+ * A stored row is an easy query wherever rows come in families, as its own
+ * family is the answer.  So half of the samples are made hard.
  */
 #include "postgres.h"
 
 #include <math.h>
 
-#include "commands/vacuum.h"
 #include "common/hashfn.h"
 #include "common/pg_prng.h"
 
 #include "calibrate/samples.h"
+#include "search/cellorder.h"
+#include "search/subgraph.h"
 #include "store/codes.h"
+#include "store/directory.h"
 #include "store/slots.h"
 
+/* A larger index takes longer to build, and so can afford more samples. */
+#define MIN_SAMPLES 640
+#define MAX_SAMPLES 1280
+
 /* Gives up on an index whose slots are nearly all free. */
-#define DRAWS_PER_SAMPLE 2000
+#define DRAWS_PER_ROW 2000
 
-/* The live rows of one cell. */
-typedef struct CellRows
+#define MAX_BLENDED 5
+
+/* A filter must pass this many rows for each wanted one, to be worth trying. */
+#define MIN_MATCHES 5
+
+/* Beyond this share, a walk would read a page for most of its nodes. */
+#define MAX_COLD_SHARE 0.5
+
+/* Enough for the narrowest filter to pass about its share. */
+#define PATTERNS 1024
+
+typedef struct SampleFilter
 {
-	int n;
-	HnswfNode nodes[HNSWF_MAX_SLOTS];
-	char *codes;
-	uint64 keys[HNSWF_MAX_LINK_COLUMNS][HNSWF_MAX_SLOTS];
+	HnswfStore *store;
+	const HnswfSlotMask *patterns;
+	const HnswfSample *sample;
+} SampleFilter;
 
-	/* Positions in the above of those that pass each filter. */
-	int npassing[HNSWF_CURVE_FILTERS];
-	uint8 passing[HNSWF_CURVE_FILTERS][HNSWF_MAX_SLOTS];
-} CellRows;
-
-static void
-keep_share(double share, uint32 cell, HnswfSlotMask *mask)
+/* Each share passes a subset of what any greater one does. */
+static HnswfSlotMask *
+make_patterns(HnswfStore *store, double share)
 {
-	uint32 limit = (uint32) (share * PG_UINT32_MAX);
+	uint32 used = Min(hnswf_cell_count(store) + 1, PATTERNS);
+	HnswfSlotMask *patterns = palloc0(sizeof(HnswfSlotMask) * PATTERNS);
 
-	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
-	{
-		uint64 chosen = 0;
+	for (uint32 i = 0; i < used * HNSWF_MAX_SLOTS; i++)
+		if (murmurhash32(i + 1) <= share * PG_UINT32_MAX)
+			hnswf_mask_add(&patterns[i / HNSWF_MAX_SLOTS], i % HNSWF_MAX_SLOTS);
+	return patterns;
+}
 
-		for (uint64 word = mask->words[i]; word != 0; word &= word - 1)
-		{
-			int bit = pg_rightmost_one_pos64(word);
-
-			chosen |=
-				(uint64) (murmurhash32(hnswf_node(cell, i * 64 + bit)) < limit)
-				<< bit;
-		}
-		mask->words[i] = chosen;
-	}
+bool
+hnswf_sample_hides_cell(HnswfStore *store, const HnswfSample *sample,
+						uint32 cell)
+{
+	return sample->kind == HNSWF_SAMPLE_ABSENT &&
+		   hnswf_rank_cell(store, sample->query, cell) < sample->least_rank;
 }
 
 static void
-apply_sample_filter(void *arg, uint32 cell, BlockNumber first,
-					HnswfSlotMask *mask)
+apply_filter(void *arg, uint32 cell, BlockNumber first, HnswfSlotMask *mask)
 {
-	const HnswfSampleFilter *filter = arg;
+	const SampleFilter *filter = arg;
+	const HnswfSample *sample = filter->sample;
 
-	if (filter->share < 1)
-		keep_share(filter->share, cell, mask);
-	if (filter->hidden != HNSWF_NO_NODE &&
-		hnswf_node_cell(filter->hidden) == cell)
-		hnswf_mask_remove(mask, hnswf_node_slot(filter->hidden));
+	hnswf_mask_intersect(mask, &filter->patterns[cell % PATTERNS]);
+	if (sample == NULL || hnswf_mask_is_empty(mask))
+		return;
+	if (hnswf_sample_hides_cell(filter->store, sample, cell))
+		*mask = (HnswfSlotMask){0};
+	else if (hnswf_node_cell(sample->row) == cell)
+		hnswf_mask_remove(mask, hnswf_node_slot(sample->row));
 }
 
 HnswfMatcher
-hnswf_sample_matcher(HnswfStore *store, HnswfSampleFilter *filter)
+hnswf_trial_matcher(const HnswfSamples *samples, int trial,
+					const HnswfSample *sample)
 {
-	HnswfMatcher matcher = hnswf_matcher(store, NULL);
+	const HnswfTrial *its = &hnswf_trials[trial];
+	HnswfSubgraph subgraph = {its->linked_column,
+							  samples->keys[its->linked_column]};
+	HnswfMatcher matcher = hnswf_matcher(
+		samples->store, its->strategy == HNSWF_LINKED
+							? hnswf_subgraph_filter(samples->store, subgraph)
+							: NULL);
 
-	if (filter->share < 1 || filter->hidden != HNSWF_NO_NODE)
-		matcher.extra = (HnswfSlotTest){apply_sample_filter, filter};
+	if (its->selectivity < 1 || sample != NULL)
+	{
+		SampleFilter *filter = palloc(sizeof(SampleFilter));
+
+		*filter =
+			(SampleFilter){samples->store, samples->patterns[trial], sample};
+		matcher.extra = (HnswfSlotTest){apply_filter, filter};
+	}
 	return matcher;
 }
 
 /* A node of an upper layer could not be hidden from the descent. */
 static HnswfNode
-draw_node(HnswfStore *store, pg_prng_state *random)
+draw_row(HnswfStore *store, pg_prng_state *random)
 {
-	for (int i = 0; i < DRAWS_PER_SAMPLE; i++)
+	for (int i = 0; i < DRAWS_PER_ROW; i++)
 	{
 		HnswfNode node = pg_prng_uint64_range(
 			random, hnswf_node(1, 0),
@@ -90,40 +119,22 @@ draw_node(HnswfStore *store, pg_prng_state *random)
 	return HNSWF_NO_NODE;
 }
 
-static bool
-draw_sample(HnswfStore *store, pg_prng_state *random, HnswfSample *sample)
-{
-	sample->node = draw_node(store, random);
-	if (sample->node == HNSWF_NO_NODE)
-		return false;
-
-	sample->query = hnswf_query_create(hnswf_store_codec(store));
-	hnswf_query_set_code(sample->query,
-						 hnswf_unlocked_code(store, sample->node));
-	for (int i = 0; i < hnswf_meta(store)->nlinked; i++)
-		sample->keys[i] = hnswf_node_key(store, sample->node,
-										 hnswf_meta(store)->linked_planes[i]);
-	for (int i = 0; i < HNSWF_MAX_TRIALS; i++)
-	{
-		hnswf_queue_init(&sample->answers[i].queue, 2 * HNSWF_CURVE_ROWS);
-		hnswf_nearest_reset(&sample->answers[i], HNSWF_CURVE_ROWS);
-	}
-	return true;
-}
-
 static int
-compare_samples(const void *a, const void *b)
+draw_rows(HnswfStore *store, pg_prng_state *random, HnswfNode *rows, int n)
 {
-	HnswfNode first = ((const HnswfSample *) a)->node;
-	HnswfNode second = ((const HnswfSample *) b)->node;
+	int drawn = 0;
 
-	return (first > second) - (first < second);
+	for (int i = 0; i < n; i++)
+		if ((rows[drawn] = draw_row(store, random)) != HNSWF_NO_NODE)
+			drawn++;
+	return drawn;
 }
 
-/* The largest subgraph needs the most effort, so all samples search that. */
-static void
-agree_on_key(HnswfSample *samples, int n, int column)
+/* The largest subgraph is the hardest, so all samples search that. */
+static uint64
+commonest_key(HnswfStore *store, const HnswfNode *rows, int n, int column)
 {
+	uint64 *keys = palloc(sizeof(uint64) * n);
 	uint64 commonest = 0;
 	int most = 0;
 
@@ -131,137 +142,169 @@ agree_on_key(HnswfSample *samples, int n, int column)
 	{
 		int count = 0;
 
-		for (int j = i; j < n; j++)
-			count += samples[j].keys[column] == samples[i].keys[column];
+		keys[i] = hnswf_node_key(store, rows[i],
+								 hnswf_meta(store)->linked_planes[column]);
+		for (int j = 0; j <= i; j++)
+			count += keys[j] == keys[i];
 		if (count > most)
 		{
 			most = count;
-			commonest = samples[i].keys[column];
+			commonest = keys[i];
 		}
 	}
-	for (int i = 0; i < n; i++)
-		samples[i].keys[column] = commonest;
+	pfree(keys);
+	return commonest;
 }
 
-static void
-load_cell(HnswfStore *store, uint32 cell, CellRows *rows)
+/* Returns false if the rows cancel out. */
+static bool
+set_blend(HnswfStore *store, pg_prng_state *random, const HnswfNode *rows,
+		  int nrows, HnswfQuery *query)
 {
-	Size size = hnswf_code_bytes(store);
+	const HnswfMeta *meta = hnswf_meta(store);
+	int n = (int) pg_prng_uint64_range(random, 2, MAX_BLENDED);
+	float *mean = palloc0(sizeof(float) * 2 * meta->dimensions);
+	float *vector = mean + meta->dimensions;
+	bool usable;
 
-	rows->n = hnswf_live_nodes(store, cell, rows->nodes);
-	for (int i = 0; i < rows->n; i++)
+	for (int i = 0; i < n; i++)
 	{
-		memcpy(rows->codes + i * size,
-			   hnswf_unlocked_code(store, rows->nodes[i]), size);
-		for (int column = 0; column < hnswf_meta(store)->nlinked; column++)
-			rows->keys[column][i] =
-				hnswf_node_key(store, rows->nodes[i],
-							   hnswf_meta(store)->linked_planes[column]);
-	}
+		HnswfNode row = rows[pg_prng_uint64_range(random, 0, nrows - 1)];
 
-	for (int filter = 0; filter < HNSWF_CURVE_FILTERS; filter++)
+		hnswf_decode(hnswf_store_codec(store), hnswf_unlocked_code(store, row),
+					 vector);
+		for (int j = 0; j < meta->dimensions; j++)
+			mean[j] += vector[j] / (float) n;
+	}
+	usable = hnswf_vector_has_code(meta->metric, meta->dimensions, mean);
+	if (usable)
+		hnswf_query_set_vector(query, mean);
+	pfree(mean);
+	return usable;
+}
+
+/* Hides from one cell to a quarter of them, evenly on a scale of ratios. */
+static void
+hide_near_cells(HnswfStore *store, pg_prng_state *random, HnswfSample *sample)
+{
+	HnswfCellOrder *order = hnswf_cell_order(store, sample->query);
+	double hidden = pow(hnswf_cell_count(store) / 4.0, pg_prng_double(random));
+	uint32 first = hnswf_nth_cell(order, (uint32) rint(hidden));
+
+	sample->least_rank = first != 0 ? order->ranks[first - 1] : -INFINITY;
+	hnswf_cell_order_free(order);
+}
+
+/* Every other sample is plain. */
+static HnswfSampleKind
+kind_of(int position)
+{
+	if (position % 2 == 0)
+		return HNSWF_SAMPLE_PLAIN;
+	return position % 4 == 1 ? HNSWF_SAMPLE_BLEND : HNSWF_SAMPLE_ABSENT;
+}
+
+static void
+sample_rows(HnswfSamples *samples, pg_prng_state *random, const HnswfNode *rows,
+			int nrows)
+{
+	HnswfStore *store = samples->store;
+
+	for (samples->n = 0; samples->n < nrows; samples->n++)
 	{
-		HnswfSampleFilter share = {pow(10, -filter)};
-		HnswfMatcher matcher = hnswf_sample_matcher(store, &share);
-		HnswfSlotMask mask =
-			hnswf_match_slots(&matcher, cell, hnswf_cell_block(store, cell));
-		int n = 0;
+		HnswfSample *sample = &samples->items[samples->n];
 
-		for (int i = 0; i < rows->n; i++)
-			if (hnswf_mask_test(&mask, hnswf_node_slot(rows->nodes[i])))
-				rows->passing[filter][n++] = i;
-		rows->npassing[filter] = n;
+		sample->kind = kind_of(samples->n);
+		sample->query = hnswf_query_create(hnswf_store_codec(store));
+		if (sample->kind == HNSWF_SAMPLE_BLEND &&
+			set_blend(store, random, rows, nrows, sample->query))
+			continue;
+		sample->row = rows[samples->n];
+		hnswf_query_set_code(sample->query,
+							 hnswf_unlocked_code(store, sample->row));
+		if (sample->kind == HNSWF_SAMPLE_ABSENT)
+			hide_near_cells(store, random, sample);
 	}
 }
 
-static inline void
-consider(const HnswfSample *sample, HnswfNearest *answer, float estimate,
-		 HnswfNode node)
-{
-	if (node != sample->node)
-		hnswf_nearest_add(answer, hnswf_scored(estimate, node));
-}
-
-/* Each filter passes a subset of what the one before it does. */
+/*
+ * Any query can meet a filter whose matches lie far from it.  So a third of
+ * them come a second time, with their cells hidden.
+ */
 static void
-estimate_passing(HnswfStore *store, const HnswfQuery *query,
-				 const CellRows *rows, int filter, float *estimates)
+sample_queries(HnswfSamples *samples, pg_prng_state *random,
+			   HnswfQueries queries)
 {
-	Size size = hnswf_code_bytes(store);
-	const uint8 *passing = rows->passing[filter];
-	int n = rows->npassing[filter];
-	const HnswfCode *codes[HNSWF_MAX_SLOTS];
-	float packed[HNSWF_MAX_SLOTS];
+	HnswfStore *store = samples->store;
+	HnswfQuery **shuffled = palloc(sizeof(HnswfQuery *) * queries.n);
 
-	for (int i = 0; i < n; i++)
-		codes[i] = (const HnswfCode *) (rows->codes + passing[i] * size);
-	if (n > 0)
-		hnswf_estimate_each(query, codes, n, packed);
-	for (int i = 0; i < n; i++)
-		estimates[passing[i]] = packed[i];
+	for (int i = 0; i < queries.n; i++)
+	{
+		int other = (int) pg_prng_uint64_range(random, 0, i);
+
+		if (other != i)
+			shuffled[i] = shuffled[other];
+		shuffled[other] = hnswf_query_create(hnswf_store_codec(store));
+		hnswf_query_set_vector(shuffled[other],
+							   queries.vectors +
+								   (Size) i * hnswf_meta(store)->dimensions);
+	}
+	for (int i = 0; i < queries.n; i++)
+	{
+		samples->items[samples->n++] =
+			(HnswfSample){HNSWF_SAMPLE_PLAIN, shuffled[i]};
+		if (i % 3 != 0)
+			continue;
+		samples->items[samples->n] =
+			(HnswfSample){HNSWF_SAMPLE_ABSENT, shuffled[i]};
+		hide_near_cells(store, random, &samples->items[samples->n++]);
+	}
 }
 
-static void
-answer_from_cell(HnswfStore *store, HnswfSample *sample, const CellRows *rows)
+/* An index that does not fit in memory has few walks, here as in its scans. */
+static bool
+is_worth_trying(HnswfStore *store, const HnswfTrial *trial, double rows)
 {
-	int nlinked = sample->full ? hnswf_meta(store)->nlinked : 0;
-	float estimates[HNSWF_MAX_SLOTS];
-
-	if (sample->full)
-		hnswf_estimate_run(sample->query, rows->codes, hnswf_code_bytes(store),
-						   rows->n, estimates);
-	else
-		estimate_passing(store, sample->query, rows, 1, estimates);
-
-	for (int filter = sample->full ? 0 : 1; filter < HNSWF_CURVE_FILTERS;
-		 filter++)
-		for (int i = 0; i < rows->npassing[filter]; i++)
-			consider(sample, &sample->answers[filter],
-					 estimates[rows->passing[filter][i]],
-					 rows->nodes[rows->passing[filter][i]]);
-
-	for (int column = 0; column < nlinked; column++)
-		for (int i = 0; i < rows->n; i++)
-			if (rows->keys[column][i] == sample->keys[column])
-				consider(sample, &sample->answers[HNSWF_LINKED_TRIAL(column)],
-						 estimates[i], rows->nodes[i]);
+	if (rows * trial->selectivity < MIN_MATCHES * trial->wanted)
+		return false;
+	if (trial->strategy == HNSWF_LINKED &&
+		trial->linked_column >= hnswf_meta(store)->nlinked)
+		return false;
+	return trial->strategy == HNSWF_SWEEP || trial->selectivity == 1 ||
+		   hnswf_cold_share(store) <= MAX_COLD_SHARE;
 }
 
-HnswfSample *
-hnswf_draw_samples(HnswfStore *store, int *n)
+HnswfSamples *
+hnswf_draw_samples(HnswfStore *store, double rows, HnswfQueries queries)
 {
-	HnswfSample *samples = palloc0(sizeof(HnswfSample) * *n);
-	CellRows *rows = palloc(sizeof(CellRows));
+	HnswfSamples *samples = palloc0(sizeof(HnswfSamples));
+	int n = queries.n > 0
+				? MAX_SAMPLES
+				: (int) Min(Max(2 * sqrt(rows), MIN_SAMPLES), MAX_SAMPLES);
+	HnswfNode *drawn = palloc(sizeof(HnswfNode) * n);
 	pg_prng_state random;
-	int drawn = 0;
 
 	pg_prng_seed(&random, hnswf_meta(store)->seed);
-	for (int i = 0; i < *n; i++)
-		drawn += draw_sample(store, &random, &samples[drawn]);
-	*n = drawn;
-
-	/* A build puts near cells together, so each search warms up the next. */
-	qsort(samples, drawn, sizeof(HnswfSample), compare_samples);
-	for (int i = 0; i < drawn; i += HNSWF_SAMPLE_STRIDE)
-		samples[i].full = true;
+	n = draw_rows(store, &random, drawn, n);
 	for (int column = 0; column < hnswf_meta(store)->nlinked; column++)
-		agree_on_key(samples, drawn, column);
+		samples->keys[column] = commonest_key(store, drawn, n, column);
 
-	rows->codes = palloc((Size) hnswf_code_bytes(store) * HNSWF_MAX_SLOTS);
-	for (uint32 cell = 1; cell <= hnswf_cell_count(store); cell++)
-	{
-		hnswf_vacuum_delay_point();
-		load_cell(store, cell, rows);
-		for (int i = 0; i < drawn; i++)
-			answer_from_cell(store, &samples[i], rows);
-	}
-	for (int i = 0; i < drawn * HNSWF_MAX_TRIALS; i++)
-	{
-		HnswfNearest *answer =
-			&samples[i / HNSWF_MAX_TRIALS].answers[i % HNSWF_MAX_TRIALS];
+	samples->store = store;
+	samples->from_owner = queries.n > 0;
+	samples->items = palloc0(sizeof(HnswfSample) * Max(n, 2 * queries.n));
+	if (samples->from_owner)
+		sample_queries(samples, &random, queries);
+	else
+		sample_rows(samples, &random, drawn, n);
 
-		hnswf_nearest_trim(answer);
-		hnswf_queue_sort(&answer->queue);
+	for (int trial = 0; trial < HNSWF_TRIALS; trial++)
+	{
+		if (!is_worth_trying(store, &hnswf_trials[trial], rows))
+			continue;
+		samples->used[trial] =
+			Min((int) (n * hnswf_trials[trial].samples), samples->n);
+		samples->patterns[trial] =
+			make_patterns(store, hnswf_trials[trial].selectivity);
 	}
 	return samples;
 }

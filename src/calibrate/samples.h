@@ -1,43 +1,59 @@
 /*
  * samples.h
- *	  Sample queries for calibration, and their right answers.
+ *	  The queries and filters that calibration searches with.
  */
 #ifndef HNSWF_SAMPLES_H
 #define HNSWF_SAMPLES_H
 
-#include "graph/nearest.h"
-#include "model/effort.h"
+#include "model/trials.h"
 #include "search/matcher.h"
+#include "store/queries.h"
 
-/* The filters of the curves, then one for each linked column. */
-#define HNSWF_LINKED_TRIAL(column) (HNSWF_CURVE_FILTERS + (column))
-#define HNSWF_MAX_TRIALS HNSWF_LINKED_TRIAL(HNSWF_MAX_LINK_COLUMNS)
+typedef enum HnswfSampleKind
+{
+	HNSWF_SAMPLE_PLAIN,	 /* one of the owner's queries, or else a stored row */
+	HNSWF_SAMPLE_ABSENT, /* the same, with the cells around it hidden */
+	HNSWF_SAMPLE_BLEND,	 /* the mean of a few rows */
+	HNSWF_SAMPLE_KINDS
+} HnswfSampleKind;
 
-/* A stored row, used as a query from which it is hidden. */
 typedef struct HnswfSample
 {
-	HnswfNode node;
+	HnswfSampleKind kind;
 	HnswfQuery *query;
-	bool full; /* if not, it has answers only under the curves' filters */
-	uint64 keys[HNSWF_MAX_LINK_COLUMNS];	/* to search for */
-	HnswfNearest answers[HNSWF_MAX_TRIALS]; /* in order */
+	HnswfNode row;	  /* that the query is, which is hidden; or HNSWF_NO_NODE */
+	float least_rank; /* cells of a lower rank are hidden */
 } HnswfSample;
 
-/* One sample in so many is full, starting with the first. */
-#define HNSWF_SAMPLE_STRIDE 3
-
-/* Draws up to *n samples, and answers them by a pass over all codes. */
-extern HnswfSample *hnswf_draw_samples(HnswfStore *store, int *n);
-
-/* A pseudo-random share of the rows, less one row. */
-typedef struct HnswfSampleFilter
+typedef struct HnswfSamples
 {
-	double share;
-	HnswfNode hidden;
-} HnswfSampleFilter;
+	HnswfStore *store;
+	int n;
+	HnswfSample *items; /* in random order */
+	bool from_owner;
 
-/* The filter must outlive the matcher. */
-extern HnswfMatcher hnswf_sample_matcher(HnswfStore *store,
-										 HnswfSampleFilter *filter);
+	/* How many of them each trial uses, from the first on. */
+	int used[HNSWF_TRIALS];
+
+	/* Each trial's matches in a cell are one of a few random sets of slots. */
+	HnswfSlotMask *patterns[HNSWF_TRIALS];
+
+	/* The subgraph to search, of each linked column. */
+	uint64 keys[HNSWF_MAX_LINK_COLUMNS];
+} HnswfSamples;
+
+/* "rows" counts the live rows that have codes. */
+extern HnswfSamples *hnswf_draw_samples(HnswfStore *store, double rows,
+										HnswfQueries queries);
+
+extern bool hnswf_sample_hides_cell(HnswfStore *store,
+									const HnswfSample *sample, uint32 cell);
+
+/*
+ * The trial's filter, less what "sample" hides if it is not NULL.  Allocates in
+ * the current context.
+ */
+extern HnswfMatcher hnswf_trial_matcher(const HnswfSamples *samples, int trial,
+										const HnswfSample *sample);
 
 #endif

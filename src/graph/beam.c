@@ -7,20 +7,12 @@
  */
 #include "postgres.h"
 
-#include <float.h>
-
 #include "miscadmin.h"
 
 #include "graph/beam.h"
 
 /* A purely greedy descent too often ends in the wrong cluster. */
 #define DESCENT_WIDTH 3
-
-/* At this rise, an effort is like a width. */
-#define USUAL_RISE 0.15
-
-/* However steep the rise, the graph may have missed a near node. */
-#define MAX_WEIGHT 4.0
 
 HnswfBeam *
 hnswf_beam_create(HnswfStore *store)
@@ -45,6 +37,7 @@ hnswf_beam_start(HnswfBeam *beam, const HnswfQuery *query, int layer,
 	beam->layer = layer;
 	beam->policy = policy ? *policy : (HnswfPolicy){0};
 	beam->reached = 0;
+	beam->farthest = 0;
 	hnswf_pool_clear(&beam->found);
 	hnswf_pool_clear(&beam->distinct);
 	hnswf_nodeset_reset(&beam->visited, hnswf_cell_count(beam->store));
@@ -231,39 +224,18 @@ resume_deferred(HnswfBeam *beam)
 	}
 }
 
-/*
- * A query is easy if distances rise steeply beyond its last result, and hard if
- * many nodes are nearly as near.  So an adaptive beam weighs the nodes it has
- * admitted by the cube of that rise: on word vectors, this scores 40% fewer
- * nodes than any fixed width does at the same recall.  Inner products have no
- * scale to rise against, so there the effort is simply a number of nodes.
- */
-static bool
-effort_is_spent(const HnswfBeam *beam, HnswfScored next, double effort)
-{
-	double last = hnswf_scored_estimate(beam->found.bound);
-	double rise;
-
-	if (next < beam->found.bound)
-		return false;
-	if (hnswf_meta(beam->store)->metric == HNSWF_INNER_PRODUCT)
-		return beam->distinct.all.n >= effort;
-
-	rise = (hnswf_scored_estimate(next) - last) /
-		   (USUAL_RISE * Max(last, FLT_MIN));
-	return beam->distinct.all.n * Min(rise * rise * rise, MAX_WEIGHT) >= effort;
-}
-
 static inline bool
-goal_is_reached(const HnswfBeam *beam, const HnswfGoal *goal)
+goal_is_reached(HnswfBeam *beam, const HnswfGoal *goal)
 {
 	HnswfScored next = hnswf_beam_next(beam);
 
-	if (next < goal->at_least)
+	if (beam->reached < goal->steps)
+	{
+		beam->farthest = Max(beam->farthest, next);
 		return false;
-	if (goal->width > 0)
-		return next > beam->distinct.bound;
-	return effort_is_spent(beam, next, goal->effort);
+	}
+	return next >= Max(goal->at_least, beam->farthest) &&
+		   next > (goal->width > 0 ? beam->distinct.bound : beam->found.bound);
 }
 
 HnswfBeamState

@@ -4,10 +4,10 @@
  *
  * Scans, builds, inserts and VACUUM all use this one loop, with different
  * policies.  It departs from the paper in four ways.  It forgets nothing, so
- * it can be resumed with a wider beam.  That width may adapt to the query.  It
+ * it can be resumed, and its caller may decide step by step when to stop.  It
  * asks whether a node is wanted only on reaching it, not on scoring it, which
  * ends at the same place with a tenth of the tests.  And copies of one vector
- * take up one place in the beam, so that they cannot overfull out the way to
+ * take up one place in the beam, so that they cannot block the way to
  * anything else.
  */
 #ifndef HNSWF_BEAM_H
@@ -44,9 +44,10 @@ struct HnswfBeam
 	int layer;
 	HnswfPolicy policy;
 
-	HnswfPool found;	/* the admitted nodes */
-	HnswfPool distinct; /* the same without copies; sized by a fixed width */
-	int64 reached;		/* nodes taken from the frontier */
+	HnswfPool found;	  /* the admitted nodes */
+	HnswfPool distinct;	  /* the same without copies; sized by a fixed width */
+	int64 reached;		  /* nodes taken from the frontier */
+	HnswfScored farthest; /* of those taken to make up a goal's steps */
 
 	HnswfNodeSet visited;
 	HnswfQueue scored;	 /* batches, each ending with HNSWF_FARTHEST */
@@ -60,12 +61,11 @@ struct HnswfBeam
 typedef struct HnswfGoal
 {
 	int wanted;
-
-	/* Either the paper's "ef", or 0 and an effort: see beam.c. */
-	int width;
-	double effort;
-
+	int width; /* the paper's "ef", or 0 for no wider than "wanted" */
 	HnswfScored at_least; /* do not stop at anything nearer than this */
+
+	/* Take this many steps in all, and then reach whatever is as near. */
+	int64 steps;
 } HnswfGoal;
 
 typedef enum HnswfBeamState

@@ -61,8 +61,8 @@ count_slots(HnswfStore *store)
 static bool
 is_calibrated(const HnswfCalibration *calibration)
 {
-	for (int strategy = 0; strategy < HNSWF_CURVE_STRATEGIES; strategy++)
-		if (calibration->curves[strategy][0].sample_effort > 0)
+	for (int trial = 0; trial < HNSWF_TRIALS; trial++)
+		if (calibration->results[trial].distances > 0)
 			return true;
 	return false;
 }
@@ -101,8 +101,8 @@ PG_FUNCTION_INFO_V1(hnswf_info);
 Datum
 hnswf_info(PG_FUNCTION_ARGS)
 {
-	HnswfInspected inspected =
-		hnswf_inspect_open(PG_GETARG_OID(0), ROLE_PG_STAT_SCAN_TABLES);
+	HnswfInspected inspected = hnswf_inspect_open(
+		PG_GETARG_OID(0), ROLE_PG_STAT_SCAN_TABLES, AccessShareLock);
 	TupleDesc description;
 	HeapTuple row;
 

@@ -76,14 +76,14 @@ check_readable(Relation index)
 }
 
 HnswfInspected
-hnswf_inspect_open(Oid index, Oid role)
+hnswf_inspect_open(Oid index, Oid role, LOCKMODE lock)
 {
 	Oid table = find_table(index, role);
-	HnswfInspected inspected;
+	HnswfInspected inspected = {.lock = lock};
 
 	/* The table comes first, as in every other command. */
-	inspected.heap = table_open(table, AccessShareLock);
-	inspected.index = index_open(index, AccessShareLock);
+	inspected.heap = table_open(table, lock);
+	inspected.index = index_open(index, lock);
 
 	/* The OID may have passed to another index while we waited. */
 	if (inspected.index->rd_index->indrelid != table)
@@ -92,10 +92,10 @@ hnswf_inspect_open(Oid index, Oid role)
 	return inspected;
 }
 
-/* Nothing was changed, so the locks need not last until the commit. */
+/* No change waits for a commit, so neither need the locks. */
 void
 hnswf_inspect_close(HnswfInspected inspected)
 {
-	index_close(inspected.index, AccessShareLock);
-	table_close(inspected.heap, AccessShareLock);
+	index_close(inspected.index, inspected.lock);
+	table_close(inspected.heap, inspected.lock);
 }

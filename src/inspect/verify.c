@@ -81,7 +81,8 @@ PG_FUNCTION_INFO_V1(hnswf_verify);
 Datum
 hnswf_verify(PG_FUNCTION_ARGS)
 {
-	HnswfInspected inspected = hnswf_inspect_open(PG_GETARG_OID(0), InvalidOid);
+	HnswfInspected inspected =
+		hnswf_inspect_open(PG_GETARG_OID(0), InvalidOid, AccessShareLock);
 	MemoryContext context = AllocSetContextCreate(
 		CurrentMemoryContext, "hnswf verify", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);

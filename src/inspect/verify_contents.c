@@ -30,13 +30,20 @@ is_amount(float value)
 }
 
 static bool
-curve_is_sane(const HnswfCurve *curve)
+are_finite(const float *values, int n)
 {
-	for (int point = 0; point < HNSWF_CURVE_POINTS; point++)
-		if (!is_amount(curve->effort[point]))
+	for (int i = 0; i < n; i++)
+		if (!isfinite(values[i]))
 			return false;
-	return is_amount(curve->sample_effort) && is_amount(curve->distances) &&
-		   is_amount(curve->lists) && is_amount(curve->cells);
+	return true;
+}
+
+static bool
+result_is_sane(const HnswfTrialResult *result)
+{
+	return are_finite(result->thresholds, HNSWF_TARGETS) &&
+		   is_amount(result->distances) && is_amount(result->lists) &&
+		   is_amount(result->cells) && is_amount(result->strict_work);
 }
 
 static bool
@@ -44,10 +51,12 @@ calibration_is_sane(const HnswfMeta *meta)
 {
 	const HnswfCalibration *calibration = &meta->calibration;
 
-	for (int strategy = 0; strategy < HNSWF_CURVE_STRATEGIES; strategy++)
-		for (int filter = 0; filter < HNSWF_CURVE_FILTERS; filter++)
-			if (!curve_is_sane(&calibration->curves[strategy][filter]))
-				return false;
+	for (int kind = 0; kind < HNSWF_PREDICTORS; kind++)
+		if (!are_finite(calibration->predictors[kind].weights, HNSWF_FEATURES))
+			return false;
+	for (int trial = 0; trial < HNSWF_TRIALS; trial++)
+		if (!result_is_sane(&calibration->results[trial]))
+			return false;
 	return calibration->cells <= meta->ncells && is_amount(calibration->rows) &&
 		   is_amount(calibration->removed);
 }

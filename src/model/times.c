@@ -97,10 +97,28 @@ static HnswfWorkEstimate
 estimate_work(const HnswfStore *store, HnswfStrategy strategy,
 			  const HnswfFilterEstimate *estimate, double selectivity)
 {
-	HnswfWorkRequest request = {estimate->target_recall, estimate->wanted,
-								selectivity, estimate->linked_column};
+	HnswfRequest request = {strategy, estimate->target_recall, estimate->wanted,
+							selectivity, estimate->linked_column};
 
-	return hnswf_estimate_work(hnswf_meta(store), strategy, &request);
+	return hnswf_estimate_work(hnswf_meta(store), &request);
+}
+
+double
+hnswf_work_time(const HnswfStore *store, HnswfStrategy strategy,
+				HnswfWorkEstimate work, double cold_share)
+{
+	if (isinf(work.distances))
+		return INFINITY;
+	if (strategy != HNSWF_SWEEP)
+		return SETUP_TIME + random_access_time(store, work.distances,
+											   work.lists, work.cells,
+											   cold_share);
+	return SETUP_TIME +
+		   hnswf_cell_count(store) *
+			   (RANK_TIME + RANK_BYTE_TIME * hnswf_code_bytes(store)) +
+		   cached_time(store, work.distances, 0, work.cells) +
+		   cold_share * READ_TIME *
+			   (work.cells + code_pages(store, work.distances, work.cells));
 }
 
 double
@@ -110,35 +128,20 @@ hnswf_sweep_time(const HnswfStore *store, HnswfStrategy strategy,
 	HnswfWorkEstimate work =
 		estimate_work(store, strategy, estimate, estimate->density);
 
-	/* A sweep can always reach the target, by going through every cell. */
-	double cells = Min(work.cells, hnswf_cell_count(store));
-	double codes =
+	work.cells = Min(work.cells, hnswf_cell_count(store));
+	work.distances =
 		Min(work.distances,
 			estimate->rows * Max(estimate->selectivity, estimate->nearby));
-
-	return SETUP_TIME +
-		   hnswf_cell_count(store) *
-			   (RANK_TIME + RANK_BYTE_TIME * hnswf_code_bytes(store)) +
-		   cached_time(store, codes, 0, cells) +
-		   estimate->cold_share * READ_TIME *
-			   (cells + code_pages(store, codes, cells));
-}
-
-static double
-time_to_walk(const HnswfStore *store, HnswfWorkEstimate work, double cold_share)
-{
-	if (!work.reaches_target)
-		return INFINITY;
-	return SETUP_TIME + random_access_time(store, work.distances, work.lists,
-										   work.cells, cold_share);
+	return hnswf_work_time(store, strategy, work, estimate->cold_share);
 }
 
 double
 hnswf_walk_time(const HnswfStore *store, HnswfStrategy strategy,
 				const HnswfFilterEstimate *estimate)
 {
-	return time_to_walk(
-		store, estimate_work(store, strategy, estimate, estimate->nearby),
+	return hnswf_work_time(
+		store, strategy,
+		estimate_work(store, strategy, estimate, estimate->nearby),
 		estimate->cold_share);
 }
 
@@ -153,5 +156,5 @@ hnswf_subgraph_walk_time(const HnswfStore *store, HnswfStrategy strategy,
 	work.cells += Min(estimate->within_subgraph /
 						  (estimate->selectivity * hnswf_meta(store)->capacity),
 					  hnswf_cell_count(store));
-	return time_to_walk(store, work, estimate->cold_share);
+	return hnswf_work_time(store, strategy, work, estimate->cold_share);
 }

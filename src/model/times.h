@@ -8,7 +8,7 @@
 #ifndef HNSWF_TIMES_H
 #define HNSWF_TIMES_H
 
-#include "model/effort.h"
+#include "model/work.h"
 #include "store/store.h"
 
 /* What a search wants, and what it believes about its filter. */
@@ -28,7 +28,7 @@ typedef struct HnswfFilterEstimate
 	double cold_share; /* of page accesses, those that miss shared buffers */
 } HnswfFilterEstimate;
 
-/* Infinite if the strategy would miss the target recall. */
+/* Infinite if the strategy is not known to work under such a filter. */
 typedef double HnswfTimeEstimator(const HnswfStore *store,
 								  HnswfStrategy strategy,
 								  const HnswfFilterEstimate *estimate);
@@ -37,6 +37,13 @@ extern HnswfTimeEstimator hnswf_walk_time;
 extern HnswfTimeEstimator hnswf_subgraph_walk_time;
 extern HnswfTimeEstimator hnswf_sweep_time;
 extern HnswfTimeEstimator hnswf_exact_time;
+
+/* A walk is given up at this multiple of what the alternative would take. */
+#define HNSWF_MAX_OVERRUN 2.0
+
+/* How long a walk or a sweep takes to do that work. */
+extern double hnswf_work_time(const HnswfStore *store, HnswfStrategy strategy,
+							  HnswfWorkEstimate work, double cold_share);
 
 /* How long the work that the store has counted took, if a walk did it. */
 extern double hnswf_time_walked(HnswfStore *store, double cold_share);

@@ -14,9 +14,6 @@
 #include "search/strategies.h"
 #include "search/walk.h"
 
-/* A walk is given up at this multiple of what the alternative would take. */
-#define MAX_OVERRUN 2.0
-
 #define CELLS_TO_SAMPLE 3
 
 /* Where statistics and keys differ by more standard deviations, trust keys. */
@@ -29,11 +26,12 @@
 static float
 error_scale_for(double target_recall)
 {
-	return (float) sqrt(1 + log(hnswf_strictness(target_recall)) / 2);
+	double strictness = hnswf_target_misses[0] / (1 - target_recall);
+
+	return (float) sqrt(1 + log(Max(strictness, 1)) / 2);
 }
 
-/* Of the subgraphs that hold every match, the smallest has fewest other rows.
- */
+/* Chooses the smallest of the subgraphs that hold every match. */
 static void
 find_subgraph(HnswfSearchContext *context)
 {
@@ -161,7 +159,7 @@ hnswf_approximate_create(HnswfMatcher *matcher, const HnswfQuery *query,
 	context->estimate =
 		(HnswfFilterEstimate){.target_recall = settings->target_recall,
 							  .rows = hnswf_estimated_rows(hnswf_meta(store)),
-							  .wanted = HNSWF_CURVE_ROWS,
+							  .wanted = HNSWF_USUAL_ROWS,
 							  .selectivity = selectivity,
 							  .nearby = selectivity,
 							  .density = selectivity,
@@ -191,7 +189,7 @@ walk_is_too_slow(const HnswfSearchContext *context)
 	double instead;
 
 	fastest_from(context, HNSWF_KIND_WALK + 1, &instead);
-	return total - spent > instead || spent > MAX_OVERRUN * instead;
+	return total - spent > instead || spent > HNSWF_MAX_OVERRUN * instead;
 }
 
 /* NULL if the present strategy cannot find the rows, or should not. */

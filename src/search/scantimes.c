@@ -33,7 +33,7 @@ estimate_approximate(const HnswfStore *store, HnswfFilterEstimate *estimate,
 						  &times->first);
 	times->wanted = times->first;
 	estimate->wanted = wanted;
-	if (wanted > HNSWF_CURVE_ROWS)
+	if (wanted > HNSWF_USUAL_ROWS)
 		hnswf_choose_strategy(store, estimate, &settings, HNSWF_KIND_WALK,
 							  &times->wanted);
 	times->wanted = Max(times->wanted, times->first);
@@ -48,7 +48,7 @@ hnswf_estimate_scan_times(Relation index, double rows, double selectivity,
 {
 	HnswfStore *store = hnswf_store_open(index);
 	HnswfFilterEstimate estimate = {.rows = rows,
-									.wanted = HNSWF_CURVE_ROWS,
+									.wanted = HNSWF_USUAL_ROWS,
 									.selectivity = selectivity,
 									.nearby = selectivity,
 									.density = selectivity,

@@ -23,7 +23,7 @@ struct HnswfSearch
 
 	/* NULL in an exact search. */
 	HnswfApproximateSearch *approximate;
-	int64 stage; /* rows that the effort so far is good for */
+	int64 stage; /* rows that it has searched for so far */
 	const HnswfPool *pool;
 	int ndrawn;			/* from that pool */
 	HnswfQueue waiting; /* drawn, but too far to be results yet */
@@ -171,7 +171,7 @@ describe_candidate(HnswfSearch *search)
 			hnswf_likely_margin(&search->approximate->context, search->scored);
 	}
 
-	/* If the code says nothing the distance may be NaN, which no limit bars. */
+	/* With an infinite margin the distance may be NaN, so give no bound. */
 	candidate->lower_bound = bound > -INFINITY
 								 ? hnswf_operator_bound(search->query, bound)
 								 : -INFINITY;

@@ -35,7 +35,7 @@ extern HnswfSearch *hnswf_search_create(HnswfMatcher *matcher,
 										const HnswfSettings *settings,
 										Size memory);
 
-/* Spends the effort for the n-th candidate to be right, if it has not yet. */
+/* Searches far enough for the n-th candidate to be right, if it has not yet. */
 extern void hnswf_search_require(HnswfSearch *search, int64 n);
 
 /*

@@ -6,12 +6,21 @@
 #define HNSWF_STRATEGY_H
 
 #include "graph/pool.h"
+#include "model/evidence.h"
 #include "model/times.h"
 #include "search/matcher.h"
 #include "search/subgraph.h"
 
 typedef struct HnswfStrategyRoutine HnswfStrategyRoutine;
 typedef struct HnswfWalkRules HnswfWalkRules;
+
+/* Decides in place of the thresholds when a search stops, to calibrate them. */
+typedef struct HnswfObserver
+{
+	bool (*may_stop)(struct HnswfObserver *observer, const HnswfPool *found,
+					 const HnswfEvidence *evidence);
+	HnswfNode hidden; /* to keep out of a walk, or HNSWF_NO_NODE */
+} HnswfObserver;
 
 /* What the strategies of one search share. */
 typedef struct HnswfSearchContext
@@ -25,6 +34,11 @@ typedef struct HnswfSearchContext
 	const HnswfStrategyRoutine *strategy; /* the present one */
 	HnswfFilterEstimate estimate;		  /* strategies revise it as they go */
 	HnswfSubgraph subgraph;				  /* if estimate.linked_column >= 0 */
+	HnswfObserver *observer;			  /* NULL in a scan */
+
+	/* The estimate for a row that has nothing to do with the query. */
+	bool knows_typical;
+	float typical;
 } HnswfSearchContext;
 
 /* Strategies of one kind share a state.  A search moves only to later kinds. */

@@ -2,18 +2,17 @@
  * sweep.c
  *	  Scoring the matching rows of the nearest cells.
  *
- * Progress is counted in matching rows, so cells without any cost no patience:
- * the sweep walks on to matches that lie far from the query.
+ * Progress is counted in matching rows, so cells without any are no reason to
+ * stop: the sweep goes on to matches that lie far from the query.
  */
 #include "postgres.h"
-
-#include <float.h>
 
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "graph/nearest.h"
 #include "search/cellorder.h"
+#include "search/judge.h"
 #include "search/precision.h"
 #include "search/sweep.h"
 #include "store/codes.h"
@@ -30,27 +29,22 @@
 StaticAssertDecl(BATCH_GOAL + HNSWF_MAX_SLOTS <= HNSWF_BATCH_SIZE,
 				 "a batch must have room for one more cell");
 
-/* Rows to wait for each result, at least.  For ten, that exceeds a batch. */
-#define MIN_WAIT 2
-
-/* Ratios of the next cell's rank to the last result's estimate. */
-#define USUAL_LEAD 1.3
-#define MAX_LEAD 2.6
-
-/* Rows for each result that make a sweep long, and of those, one to keep. */
+/*
+ * A sweep that has kept this many rows for each result goes on to keep only
+ * those that would be among the nearest quarter of them.
+ */
 #define LONG_SWEEP 800
-#define RESERVE_FRACTION 4
 
-struct HnswfSweep
+typedef struct HnswfSweep
 {
-	HnswfSearchContext *context; /* NULL in a calibration */
+	HnswfSearchContext *context;
 	HnswfMatcher *matcher;
 	const HnswfQuery *query;
 	HnswfPool found;
-	int at_least; /* rows to find before stopping */
-
-	HnswfScored ceiling; /* farther rows are dropped */
-	int dropped;		 /* since the last gain */
+	int64 scored;
+	int64 checkpoint;	 /* rows to score before it may stop */
+	int at_least;		 /* rows to keep before it may stop */
+	HnswfScored ceiling; /* farther rows are not kept */
 
 	HnswfCellOrder *order;
 	uint32 ncells;	   /* visited so far */
@@ -64,20 +58,20 @@ struct HnswfSweep
 	/* One batch is being fetched while the other is scored. */
 	HnswfBatch batches[2];
 	int fetching;
-};
+} HnswfSweep;
 
-HnswfSweep *
-hnswf_sweep_create(HnswfMatcher *matcher, const HnswfQuery *query)
+void *
+hnswf_sweep_start(HnswfSearchContext *context)
 {
 	HnswfSweep *sweep = palloc(sizeof(HnswfSweep));
 
-	sweep->matcher = matcher;
-	sweep->query = query;
+	sweep->context = context;
+	sweep->matcher = context->matcher;
+	sweep->query = context->query;
 	hnswf_pool_init(&sweep->found);
-	sweep->order = hnswf_cell_order(matcher->keys.store, query);
-	sweep->at_least = 0;
+	sweep->order = hnswf_cell_order(hnswf_search_store(context), sweep->query);
+	sweep->scored = sweep->checkpoint = sweep->at_least = 0;
 	sweep->ceiling = HNSWF_FARTHEST;
-	sweep->dropped = 0;
 	sweep->ncells = sweep->empty_run = 0;
 	sweep->used_digests = false;
 	sweep->rows = sweep->matches = sweep->pairs = sweep->matching_pairs = 0;
@@ -151,17 +145,6 @@ fill_batch(HnswfSweep *sweep, HnswfBatch *batch)
 	hnswf_batch_prefetch(sweep->matcher->keys.store, batch);
 }
 
-static inline void
-keep_or_drop(HnswfSweep *sweep, HnswfScored row)
-{
-	if (row < sweep->found.bound)
-		sweep->dropped = 0;
-	if (row > sweep->ceiling)
-		sweep->dropped++;
-	else
-		hnswf_pool_add(&sweep->found, row);
-}
-
 static void
 step(HnswfSweep *sweep)
 {
@@ -172,8 +155,14 @@ step(HnswfSweep *sweep)
 
 	hnswf_batch_score(sweep->matcher->keys.store, sweep->query, fetched);
 	for (int i = 0; i < fetched->n; i++)
-		keep_or_drop(sweep,
-					 hnswf_scored(fetched->estimates[i], fetched->nodes[i]));
+	{
+		HnswfScored row =
+			hnswf_scored(fetched->estimates[i], fetched->nodes[i]);
+
+		if (row <= sweep->ceiling)
+			hnswf_pool_add(&sweep->found, row);
+	}
+	sweep->scored += fetched->n;
 }
 
 /* The nearest cell whose rows have yet to be scored, or 0. */
@@ -187,70 +176,6 @@ next_cell(HnswfSweep *sweep)
 }
 
 /*
- * How much a fruitless row says about those to come: more, the farther the
- * next cell lies beyond the last result.  This makes the sweep thorough when
- * all the matches are far away, which calibration does not rehearse.
- */
-static double
-weight_of_evidence(HnswfSweep *sweep)
-{
-	uint32 next = next_cell(sweep);
-	double lead;
-
-	if (next == 0 ||
-		hnswf_meta(sweep->matcher->keys.store)->metric == HNSWF_INNER_PRODUCT)
-		return 1;
-
-	lead = (double) sweep->order->ranks[next - 1] /
-		   Max(hnswf_scored_estimate(sweep->found.bound), FLT_MIN);
-	lead = Min(lead, MAX_LEAD) / USUAL_LEAD;
-	return lead * lead * lead * lead;
-}
-
-/*
- * Patience is measured for ten results.  For more, the wait begins once all
- * but the last tenth of them are in.
- */
-static bool
-may_stop(HnswfSweep *sweep, double patience)
-{
-	const HnswfPool *found = &sweep->found;
-	int stragglers = (found->size + 9) / 10;
-	int waited;
-
-	if (!hnswf_pool_is_full(found) || found->all.n < sweep->at_least)
-		return false;
-	waited = found->all.n + sweep->dropped -
-			 (int) found->gains.items[found->gains.n - stragglers];
-	return waited > MIN_WAIT * found->size &&
-		   waited * weight_of_evidence(sweep) >= patience;
-}
-
-/* Is it out of cells that could match, with as many rows kept as wanted? */
-static bool
-is_complete(HnswfSweep *sweep)
-{
-	return next_cell(sweep) == 0 && hnswf_pool_is_full(&sweep->found) &&
-		   sweep->found.bound <= sweep->ceiling;
-}
-
-bool
-hnswf_sweep_advance(HnswfSweep *sweep, int wanted, double patience,
-					int max_rows)
-{
-	hnswf_pool_resize(&sweep->found, wanted);
-	if (sweep->found.bound > sweep->ceiling)
-		return false;
-	while (!may_stop(sweep, patience))
-	{
-		if (next_cell(sweep) == 0 || sweep->found.all.n >= max_rows)
-			return false;
-		step(sweep);
-	}
-	return true;
-}
-
-/*
  * The chance that another row of a match's cell matches too.  That is the plain
  * selectivity if matches are scattered, and more if they are clustered.
  */
@@ -261,19 +186,79 @@ density(const HnswfSweep *sweep)
 			   sweep->matching_pairs / (sweep->pairs + 1.0));
 }
 
-const HnswfPool *
-hnswf_sweep_results(const HnswfSweep *sweep)
+static double
+mean_rank_of_results(const HnswfSweep *sweep)
 {
-	return &sweep->found;
+	const HnswfQueue *best = &sweep->found.best;
+	const float *ranks = sweep->order->ranks;
+	double sum = 0;
+
+	for (int i = 0; i < best->n; i++)
+		sum += ranks[hnswf_node_cell(hnswf_scored_node(~best->items[i])) - 1];
+	return sum / best->n;
 }
 
-void *
-hnswf_sweep_start(HnswfSearchContext *context)
+/* There must be a next cell. */
+static bool
+evidence_suffices(HnswfSweep *sweep)
 {
-	HnswfSweep *sweep = hnswf_sweep_create(context->matcher, context->query);
+	double selectivity = density(sweep);
+	HnswfProgress progress = {.matches = (double) sweep->scored,
+							  .admitted = selectivity,
+							  .covered =
+								  (double) sweep->scored /
+								  (selectivity * sweep->context->estimate.rows),
+							  .next = sweep->order->ranks[next_cell(sweep) - 1],
+							  .passed = mean_rank_of_results(sweep)};
 
-	sweep->context = context;
-	return sweep;
+	return hnswf_may_stop(sweep->context, &sweep->found, selectivity,
+						  &progress);
+}
+
+/* It must also go well past the last row that is too like the results. */
+static bool
+may_stop(HnswfSweep *sweep)
+{
+	const HnswfPool *found = &sweep->found;
+
+	if (sweep->scored < sweep->checkpoint || !hnswf_pool_is_full(found) ||
+		found->all.n < sweep->at_least)
+		return false;
+	if (!evidence_suffices(sweep))
+	{
+		sweep->checkpoint = hnswf_next_checkpoint(sweep->scored);
+		return false;
+	}
+	sweep->at_least = 2 * hnswf_last_indistinct(sweep->context, found);
+	return found->all.n >= sweep->at_least;
+}
+
+/* Is it out of cells that could match, with as many rows kept as wanted? */
+static bool
+is_complete(HnswfSweep *sweep)
+{
+	return next_cell(sweep) == 0 && hnswf_pool_is_full(&sweep->found) &&
+		   sweep->found.bound <= sweep->ceiling;
+}
+
+/*
+ * Returns false if it runs out of cells or has kept "max_rows" before it may
+ * stop, or if a row that it did not keep may be wanted.
+ */
+static bool
+advance(HnswfSweep *sweep, int max_rows)
+{
+	if (sweep->found.bound > sweep->ceiling)
+		return false;
+	while (next_cell(sweep) != 0)
+	{
+		if (may_stop(sweep))
+			return true;
+		if (sweep->found.all.n >= max_rows)
+			break;
+		step(sweep);
+	}
+	return false;
 }
 
 int
@@ -305,12 +290,12 @@ lower_ceiling(HnswfSweep *sweep, int n)
 
 /* A long sweep goes on to keep only the rows that a later stage may want. */
 static bool
-advance_within_memory(HnswfSweep *sweep, int wanted, double patience)
+advance_within_memory(HnswfSweep *sweep, int wanted)
 {
 	int max_rows = (int) (Min(sweep->context->memory, MaxAllocSize) /
 						  (4 * sizeof(HnswfScored)));
 	int many = (int) Min(max_rows / 8, (int64) LONG_SWEEP * wanted);
-	int reserve = many / RESERVE_FRACTION;
+	int reserve = many / 4;
 
 	for (int kept = many;
 		 HNSWF_MAX_INDISTINCT * wanted <= reserve && kept <= max_rows / 2;
@@ -318,47 +303,25 @@ advance_within_memory(HnswfSweep *sweep, int wanted, double patience)
 	{
 		if (sweep->found.all.n >= kept)
 			continue;
-		if (hnswf_sweep_advance(sweep, wanted, patience, kept))
+		if (advance(sweep, kept))
 			return true;
 		if (sweep->found.all.n < kept ||
 			hnswf_last_indistinct(sweep->context, &sweep->found))
 			break;
 		lower_ceiling(sweep, reserve);
 	}
-	return hnswf_sweep_advance(sweep, wanted, patience, max_rows);
+	return advance(sweep, max_rows);
 }
 
-/*
- * The rows to wait for depend on the observed selectivity, which the sweep has
- * just changed, so repeat until they agree.  It must also go well past the last
- * row that the codes cannot tell from the results.
- */
 HnswfRunResult
 hnswf_sweep_run(void *state, const HnswfPool **found)
 {
 	HnswfSweep *sweep = state;
-	HnswfSearchContext *context = sweep->context;
-	int wanted = (int) context->estimate.wanted;
-	double patience = 0;
+	int wanted = (int) sweep->context->estimate.wanted;
 
 	*found = &sweep->found;
-	while (advance_within_memory(sweep, wanted, patience))
-	{
-		HnswfWorkRequest request = {context->estimate.target_recall, wanted,
-									density(sweep)};
-		double needed =
-			hnswf_estimate_work(hnswf_meta(hnswf_search_store(context)),
-								HNSWF_SWEEP, &request)
-				.effort;
-
-		if (needed > patience * 1.1)
-		{
-			patience = needed;
-			continue;
-		}
-		sweep->at_least = 2 * hnswf_last_indistinct(context, *found);
-		if (sweep->found.all.n >= sweep->at_least)
-			return HNSWF_RUN_DONE;
-	}
-	return is_complete(sweep) ? HNSWF_RUN_DONE : HNSWF_RUN_FAILED;
+	hnswf_pool_resize(&sweep->found, wanted);
+	return advance_within_memory(sweep, wanted) || is_complete(sweep)
+			   ? HNSWF_RUN_DONE
+			   : HNSWF_RUN_FAILED;
 }

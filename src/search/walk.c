@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "search/judge.h"
 #include "search/precision.h"
 #include "search/walk.h"
 
@@ -20,9 +21,8 @@ typedef struct Walk
 } Walk;
 
 /* A subgraph's nodes are too sparse for the last layer to get any nearer. */
-HnswfNode
-hnswf_descend_for_walk(HnswfBeam *beam, const HnswfQuery *query,
-					   const HnswfWalkRules *rules)
+static HnswfNode
+descend(HnswfBeam *beam, const HnswfQuery *query, const HnswfWalkRules *rules)
 {
 	HnswfNode start = rules != NULL && rules->in_subgraph
 						  ? hnswf_beam_descend(beam, query, 1)
@@ -31,34 +31,7 @@ hnswf_descend_for_walk(HnswfBeam *beam, const HnswfQuery *query,
 	return start != HNSWF_NO_NODE ? start : hnswf_beam_descend(beam, query, 0);
 }
 
-void
-hnswf_seed_walk(HnswfBeam *beam, const HnswfQuery *query, HnswfMatcher *matcher,
-				const HnswfWalkRules *rules, const HnswfWalkOptions *options,
-				HnswfNode start)
-{
-	HnswfPolicy policy = {0};
-	HnswfLinks seeds;
-	int layer = 0;
-
-	if (rules->policy != NULL && !hnswf_matches_everything(matcher))
-		policy = rules->policy(matcher, options);
-	seeds.nodes[0] = start;
-	seeds.n = start != HNSWF_NO_NODE;
-	if (rules->in_subgraph)
-	{
-		layer = HNSWF_LINKED_LAYER(options->subgraph.column);
-		hnswf_subgraph_seeds(beam->store, query, options->subgraph, start,
-							 options->hidden, &seeds);
-	}
-
-	hnswf_beam_start(beam, query, layer, &policy);
-	if (options->hidden != HNSWF_NO_NODE)
-		hnswf_nodeset_add(&beam->visited, options->hidden);
-	hnswf_beam_seed(beam, seeds.nodes, seeds.n);
-}
-
-/* The strategy may yet change, so the walk is seeded only when it first runs.
- */
+/* The strategy may yet change, so the seeds wait for the first run. */
 void *
 hnswf_walk_start(HnswfSearchContext *context)
 {
@@ -66,8 +39,7 @@ hnswf_walk_start(HnswfSearchContext *context)
 
 	walk->context = context;
 	walk->beam = hnswf_beam_create(hnswf_search_store(context));
-	walk->start = hnswf_descend_for_walk(walk->beam, context->query,
-										 context->strategy->walk);
+	walk->start = descend(walk->beam, context->query, context->strategy->walk);
 	walk->goal.width = context->settings.ef_search;
 	return walk;
 }
@@ -89,12 +61,30 @@ static void
 seed(Walk *walk)
 {
 	HnswfSearchContext *context = walk->context;
+	const HnswfWalkRules *rules = context->strategy->walk;
 	HnswfWalkOptions options = {context->settings.acorn_expansion,
-								context->estimate.selectivity,
-								context->subgraph};
+								context->estimate.selectivity};
+	HnswfNode hidden =
+		context->observer ? context->observer->hidden : HNSWF_NO_NODE;
+	HnswfPolicy policy = {0};
+	HnswfLinks seeds;
+	int layer = 0;
 
-	hnswf_seed_walk(walk->beam, context->query, context->matcher,
-					context->strategy->walk, &options, walk->start);
+	if (rules->policy != NULL && !hnswf_matches_everything(context->matcher))
+		policy = rules->policy(context->matcher, &options);
+	seeds.nodes[0] = walk->start;
+	seeds.n = walk->start != HNSWF_NO_NODE;
+	if (rules->in_subgraph)
+	{
+		layer = HNSWF_LINKED_LAYER(context->subgraph.column);
+		hnswf_subgraph_seeds(walk->beam->store, context->query,
+							 context->subgraph, walk->start, hidden, &seeds);
+	}
+
+	hnswf_beam_start(walk->beam, context->query, layer, &policy);
+	if (hidden != HNSWF_NO_NODE)
+		hnswf_nodeset_add(&walk->beam->visited, hidden);
+	hnswf_beam_seed(walk->beam, seeds.nodes, seeds.n);
 	walk->seeded = true;
 }
 
@@ -118,33 +108,56 @@ observe_pass_rate(Walk *walk)
 		*rate = (beam->found.all.n + 1) / ((double) beam->reached + 1 / *rate);
 }
 
-static double
-effort_needed(HnswfSearchContext *context)
+static bool
+evidence_suffices(Walk *walk)
 {
-	const HnswfFilterEstimate *estimate = &context->estimate;
-	HnswfWorkRequest request = {estimate->target_recall, estimate->wanted,
-								*pass_rate(context), estimate->linked_column};
+	HnswfSearchContext *context = walk->context;
+	const HnswfBeam *beam = walk->beam;
+	HnswfProgress progress = {
+		.matches = beam->distinct.all.n,
+		.admitted = beam->found.all.n / (double) beam->reached,
+		.covered = beam->scored.n / context->estimate.rows,
+		.next = hnswf_scored_estimate(hnswf_beam_next(beam)),
+		.passed = hnswf_scored_estimate(beam->found.bound)};
 
-	return hnswf_estimate_work(hnswf_meta(hnswf_search_store(context)),
-							   context->strategy->strategy, &request)
-		.effort;
+	return hnswf_may_stop(context, &beam->found, *pass_rate(context),
+						  &progress);
 }
 
 /*
- * The effort depends on the pass rate, which the walk has just revised, and the
- * beam must reach every node that could be a result.  Returns whether either
- * calls for more steps.
+ * The beam must reach every node that could be a result, and then go on until
+ * the evidence suffices.  Returns whether either calls for more steps.
  */
 static bool
-revise_goal(Walk *walk)
+raise_goal(Walk *walk)
 {
 	HnswfGoal *goal = &walk->goal;
 
 	if (goal->width > 0)
 		return false;
 	goal->at_least = hnswf_error_bound(walk->context, &walk->beam->found);
-	return hnswf_beam_next(walk->beam) < goal->at_least ||
-		   effort_needed(walk->context) > goal->effort * 1.1;
+	if (hnswf_beam_next(walk->beam) < goal->at_least)
+		return true;
+	if (evidence_suffices(walk))
+		return false;
+	goal->steps = hnswf_next_checkpoint(walk->beam->reached);
+	return true;
+}
+
+static HnswfBeamState
+run_beam(Walk *walk)
+{
+	HnswfBeam *beam = walk->beam;
+	int64 pause = beam->reached + Max(beam->reached / 2, FIRST_RUN_STEPS);
+	HnswfBeamState state;
+
+	walk->goal.wanted = (int) walk->context->estimate.wanted;
+	do
+	{
+		state = hnswf_beam_run(beam, &walk->goal, pause - beam->reached);
+		observe_pass_rate(walk);
+	} while (state == HNSWF_BEAM_DONE && raise_goal(walk));
+	return state;
 }
 
 HnswfRunResult
@@ -158,17 +171,13 @@ hnswf_walk_run(void *state, const HnswfPool **found)
 
 	if (!walk->seeded)
 		seed(walk);
-	walk->goal.wanted = (int) context->estimate.wanted;
-	walk->goal.effort = effort_needed(context);
-	result = hnswf_beam_run(beam, &walk->goal,
-							Max(beam->reached / 2, FIRST_RUN_STEPS));
-	observe_pass_rate(walk);
+	result = run_beam(walk);
 	*found = &beam->found;
 
 	if (result == HNSWF_BEAM_EXHAUSTED)
 		return forced && hnswf_pool_is_full(*found) ? HNSWF_RUN_DONE
 													: HNSWF_RUN_FAILED;
-	if (result == HNSWF_BEAM_DONE && !revise_goal(walk))
+	if (result == HNSWF_BEAM_DONE)
 		return forced || hnswf_last_indistinct(context, *found) == 0
 				   ? HNSWF_RUN_DONE
 				   : HNSWF_RUN_FAILED;

@@ -12,8 +12,6 @@ typedef struct HnswfWalkOptions
 {
 	HnswfAcornExpansion expansion;
 	double selectivity;
-	HnswfSubgraph subgraph;
-	HnswfNode hidden; /* a node to keep out of the walk, or HNSWF_NO_NODE */
 } HnswfWalkOptions;
 
 /* How one strategy's walk differs from the others'. */
@@ -28,19 +26,6 @@ struct HnswfWalkRules
 
 	bool in_subgraph;
 };
-
-/* Descends as far as the walk gains from.  HNSWF_NO_NODE if nowhere. */
-extern HnswfNode hnswf_descend_for_walk(HnswfBeam *beam,
-										const HnswfQuery *query,
-										const HnswfWalkRules *rules);
-
-/*
- * Starts the beam, which the caller then runs, at the node where the descent
- * ended.  Allocates in the current context.
- */
-extern void hnswf_seed_walk(HnswfBeam *beam, const HnswfQuery *query,
-							HnswfMatcher *matcher, const HnswfWalkRules *rules,
-							const HnswfWalkOptions *options, HnswfNode start);
 
 /* For HnswfStrategyRoutine. */
 extern void *hnswf_walk_start(HnswfSearchContext *context);

@@ -46,3 +46,21 @@ BEGIN
     END LOOP;
 END
 $$;
+
+-- Calibration on the owner's queries.  Unlike anyarray, this type takes a bare
+-- NULL.
+
+CREATE FUNCTION hnswf_calibrate(
+    index regclass,
+    queries anycompatiblearray,
+    OUT strategy text,
+    OUT selectivity float8,
+    OUT wanted integer,
+    OUT searches integer,
+    OUT recall real,
+    OUT distances bigint)
+RETURNS SETOF record
+AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE ROWS 15;
+
+COMMENT ON FUNCTION hnswf_calibrate(regclass, anycompatiblearray) IS
+    'fit an hnswf index to these queries, or with NULL to any query';

@@ -112,6 +112,17 @@ claim_chain(PageCheck *check, HnswfChain chain)
 						"sends inserts to a cell that is not in their chain");
 }
 
+static void
+claim_queries(PageCheck *check)
+{
+	HnswfStore *store = check->store;
+
+	for (BlockNumber block = store->meta.queries;
+		 block != 0 && block < store->meta.next_block;
+		 block = hnswf_next_block(store, block, HNSWF_PAGE_QUERIES))
+		claim(check, block, 1, HNSWF_PAGE_QUERIES);
+}
+
 void
 hnswf_check_pages(HnswfStore *store)
 {
@@ -125,5 +136,6 @@ hnswf_check_pages(HnswfStore *store)
 		claim_cell(&check, store->cells[cell]);
 	for (HnswfChain chain = 0; chain < HNSWF_NCHAINS; chain++)
 		claim_chain(&check, chain);
+	claim_queries(&check);
 	pfree(check.claimed);
 }

@@ -39,11 +39,12 @@ add_vector_pages(HnswfStore *store, int dimensions, const float *centre)
 	meta->entry = HNSWF_NO_NODE;
 	meta->calibration = (HnswfCalibration){0};
 	meta->vacant = false;
+	meta->nqueries = 0;
 
 	hnswf_new_pages(store, meta->centre, centre_pages, HNSWF_PAGE_CENTRE);
 	hnswf_new_pages(store, meta->directory, 1, HNSWF_PAGE_DIRECTORY);
 	hnswf_write_centre(store, centre);
-	hnswf_save_meta_fields(store, bits, vacant);
+	hnswf_save_meta_fields(store, bits, nqueries);
 }
 
 void

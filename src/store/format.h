@@ -25,7 +25,8 @@ typedef enum HnswfPageKind
 	HNSWF_PAGE_DIRECTORY,
 	HNSWF_PAGE_KEYS,
 	HNSWF_PAGE_CODES,
-	HNSWF_PAGE_LINKS
+	HNSWF_PAGE_LINKS,
+	HNSWF_PAGE_QUERIES
 } HnswfPageKind;
 
 /*
@@ -36,7 +37,7 @@ typedef enum HnswfPageKind
 typedef struct HnswfPageLabel
 {
 	uint32 kind;
-	BlockNumber next; /* in the directory or a chain; 0 at the end */
+	BlockNumber next; /* in a list of pages; 0 at the end */
 } HnswfPageLabel;
 
 #define HNSWF_LABEL_OFFSET SizeOfPageHeaderData
@@ -138,39 +139,43 @@ typedef enum HnswfChain
  * The calibration is only a hint, so it has a version of its own.  An index
  * with one that the library does not know is searched as if it had none.
  */
-#define HNSWF_CALIBRATION_VERSION 0
+#define HNSWF_CALIBRATION_VERSION 1
 
-typedef enum HnswfCurveKind
+#define HNSWF_FEATURES 13 /* see model/evidence.c */
+#define HNSWF_TRIALS 17	  /* see model/trials.c */
+#define HNSWF_TARGETS 2	  /* the default and a strict one */
+
+typedef enum HnswfPredictorKind
 {
-	HNSWF_CURVE_GATE,
-	HNSWF_CURVE_ACORN,
-	HNSWF_CURVE_FUSED,
-	HNSWF_CURVE_LINKED,
-	HNSWF_CURVE_SWEEP,
-	HNSWF_CURVE_STRATEGIES
-} HnswfCurveKind;
+	HNSWF_PREDICTOR_WALK,
+	HNSWF_PREDICTOR_SWEEP,
+	HNSWF_PREDICTORS
+} HnswfPredictorKind;
 
-#define HNSWF_CURVE_FILTERS 4 /* 1, 1/10, 1/100 and 1/1000 of the rows */
-#define HNSWF_CURVE_POINTS 6  /* see hnswf_curve_misses */
-
-/* How hard one strategy must try to find ten rows under one filter. */
-typedef struct HnswfCurve
+typedef struct HnswfPredictor
 {
-	float effort[HNSWF_CURVE_POINTS]; /* 0 where it fell short */
+	float weights[HNSWF_FEATURES];
+} HnswfPredictor;
 
-	/* The work of one search at some effort; all 0 if never measured. */
-	float sample_effort;
+/* Of one strategy under one filter; all 0 if that was not tried. */
+typedef struct HnswfTrialResult
+{
+	float thresholds[HNSWF_TARGETS];
+
+	/* The mean work of a search at the default target. */
 	float distances;
 	float lists;
 	float cells;
-} HnswfCurve;
+	float strict_work; /* the other target's, as a multiple */
+} HnswfTrialResult;
 
 typedef struct HnswfCalibration
 {
 	uint32 cells; /* when it was made; 0 if never */
 	float rows;
 	float removed; /* rows vacuumed since, or just before */
-	HnswfCurve curves[HNSWF_CURVE_STRATEGIES][HNSWF_CURVE_FILTERS];
+	HnswfPredictor predictors[HNSWF_PREDICTORS];
+	HnswfTrialResult results[HNSWF_TRIALS];
 } HnswfCalibration;
 
 /* The contents of block 0.  HnswfMeta is their form in memory. */
@@ -202,11 +207,16 @@ typedef struct HnswfMetaPage
 	BlockNumber chain_head[HNSWF_NCHAINS];
 	BlockNumber chain_open[HNSWF_NCHAINS]; /* where to start seeking room */
 	HnswfCalibration calibration;
+	char unused[288]; /* a calibration of another version may be longer */
 
 	/* Release 1.0 left these as zeros. */
 	uint16 calibration_version;
 	uint16 vacant; /* no vector is left, so the next may have any length */
 	HnswfKeyKind key_kinds[HNSWF_MAX_FILTER_COLUMNS];
+
+	/* The owner's queries, as floats that run on through a list of pages. */
+	BlockNumber queries;
+	uint32 nqueries;
 } HnswfMetaPage;
 
 StaticAssertDecl(sizeof(HnswfCode) == 16, "stored struct changed size");
@@ -214,9 +224,8 @@ StaticAssertDecl(sizeof(HnswfPageLabel) == 8, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfSlotStates) == 64, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfSlotTable) == 1600, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfCellEntry) == 16, "stored struct changed size");
-StaticAssertDecl(sizeof(HnswfCurve) == 40, "stored struct changed size");
-StaticAssertDecl(sizeof(HnswfCalibration) == 812, "stored struct changed size");
-StaticAssertDecl(sizeof(HnswfMetaPage) == 1268, "stored struct changed size");
+StaticAssertDecl(sizeof(HnswfCalibration) == 524, "stored struct changed size");
+StaticAssertDecl(sizeof(HnswfMetaPage) == 1276, "stored struct changed size");
 StaticAssertDecl(HNSWF_L2 == 0 && HNSWF_COSINE == 1 && HNSWF_INNER_PRODUCT == 2,
 				 "stored enum changed");
 

@@ -32,6 +32,8 @@ typedef struct HnswfMeta
 	BlockNumber chain_open[HNSWF_NCHAINS];
 	bool vacant;
 	HnswfKeyKind key_kinds[HNSWF_MAX_FILTER_COLUMNS];
+	BlockNumber queries;
+	uint32 nqueries;
 	HnswfCalibration calibration; /* zeros if it is of another version */
 } HnswfMeta;
 

@@ -38,6 +38,8 @@
 		COPY_ARRAY(to, from, chain_open);                                      \
 		(to)->vacant = (from)->vacant;                                         \
 		COPY_ARRAY(to, from, key_kinds);                                       \
+		(to)->queries = (from)->queries;                                       \
+		(to)->nqueries = (from)->nqueries;                                     \
 		(to)->calibration = (from)->calibration;                               \
 	} while (0)
 

@@ -35,6 +35,9 @@ typedef struct HnswfCodec HnswfCodec;
 /* A vector or code made ready for scoring against many codes. */
 typedef struct HnswfQuery HnswfQuery;
 
+/* The width of a likely margin, in standard deviations of the noise. */
+#define HNSWF_LIKELY_DEVIATIONS 2.0f
+
 /* How far an estimate is trusted. */
 typedef enum HnswfMargin
 {
@@ -110,6 +113,10 @@ extern float hnswf_likely_error(const HnswfQuery *query, const HnswfCode *code,
  * room for the operator's own rounding.  Monotonic in "bound".
  */
 extern double hnswf_operator_bound(const HnswfQuery *query, float bound);
+
+/* The least estimate that any vector as long as the code's could have. */
+extern float hnswf_least_estimate(const HnswfQuery *query,
+								  const HnswfCode *code);
 
 /*
  * The order in which to visit groups of vectors, given the estimate for a

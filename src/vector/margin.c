@@ -14,9 +14,6 @@
 
 #include "vector/codec.h"
 
-/* The width of a likely margin, in standard deviations of the noise. */
-#define LIKELY_DEVIATIONS 2.0
-
 /* Rounding in a code's header and in a kernel's last few operations. */
 #define ESTIMATE_ROUNDING (16 * HNSWF_ROUNDOFF)
 
@@ -36,7 +33,7 @@ hnswf_prepare_margins(HnswfCodec *codec)
 	codec->rounding[HNSWF_MARGIN_LIKELY] = (sqrt(n) + 4) * HNSWF_ROUNDOFF;
 
 	/* An error is orthogonal to its point, which leaves n - 1 directions. */
-	codec->likely_share = LIKELY_DEVIATIONS / sqrt(Max(n - 1, 1));
+	codec->likely_share = HNSWF_LIKELY_DEVIATIONS / sqrt(Max(n - 1, 1));
 }
 
 /* The sum of the parts of two errors, of lengths a and b, that count. */

@@ -211,6 +211,18 @@ hnswf_estimate_run(const HnswfQuery *query, const void *first, int stride,
 	}
 }
 
+float
+hnswf_least_estimate(const HnswfQuery *query, const HnswfCode *code)
+{
+	double centre = query->codec->centre_norm;
+
+	if (query->euclidean)
+		return 0;
+	return (
+		float) (-query->vector_norm *
+				sqrt(fabs(code->norm2 + 2.0 * code->shift + centre * centre)));
+}
+
 /*
  * By Euclidean distance, a member is on average as far as the mean plus the
  * spread, and the nearest member somewhat less.  By inner product, members

@@ -49,7 +49,7 @@ my %fields = (
 	null_open => [ 324, 'L' ],
 	calibrated_cells => [ 328, 'L' ],
 	calibrated_rows => [ 332, 'f' ],
-	first_effort => [ 340, 'f' ]);
+	first_weight => [ 340, 'f' ]);
 
 sub path_of
 {

@@ -54,7 +54,7 @@ my @structural = (
 	[ 'entry point', meta(entry => 1000 << 8), qr/entry point that does not exist/ ],
 	[ 'calibrated cells', meta(calibrated_cells => 1000), qr/impossible calibration/ ],
 	[ 'calibrated rows', meta(calibrated_rows => -1), qr/impossible calibration/ ],
-	[ 'calibrated effort', meta(first_effort => NAN), qr/impossible calibration/ ],
+	[ 'calibrated weight', meta(first_weight => NAN), qr/impossible calibration/ ],
 	[ 'centre', put($original->meta('centre') * PAGE + 68, 'f', NAN), qr/centre that is not finite/ ],
 
 	(map { [ $original->kind($_) . ' page', kind($_), qr/Block $_ is not the expected kind/ ] }

@@ -1,0 +1,23 @@
+/*
+ * work.h
+ *	  How much work a search is likely to do, going by the calibration.
+ *
+ * This serves to choose a strategy, and has no say in when a search stops.
+ */
+#ifndef HNSWF_WORK_H
+#define HNSWF_WORK_H
+
+#include "model/trials.h"
+
+typedef struct HnswfWorkEstimate
+{
+	double distances;
+	double lists;
+	double cells;
+} HnswfWorkEstimate;
+
+/* Infinite for a strategy that is not known to work under such a filter. */
+extern HnswfWorkEstimate hnswf_estimate_work(const HnswfMeta *meta,
+											 const HnswfRequest *request);
+
+#endif
