@@ -82,12 +82,15 @@ is_deterministic(Oid collation)
 		   get_collation_isdeterministic(collation);
 }
 
-/* Goes by the source text or symbol, as pg_upgrade changes a function's OID. */
+/*
+ * Goes by the source text or symbol, as pg_upgrade changes a function's OID.  A
+ * function with a parsed body has neither, and goes by its name.
+ */
 static HnswfKeyKind
 identify_function(Oid function)
 {
 	HeapTuple tuple;
-	text *source;
+	const char *source;
 	uint32 hash;
 	bool isnull;
 
@@ -96,16 +99,17 @@ identify_function(Oid function)
 	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for function %u", function);
-	source = DatumGetTextPP(
+	source = TextDatumGetCString(
 		SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &isnull));
-	hash = hash_bytes((const unsigned char *) VARDATA_ANY(source),
-					  VARSIZE_ANY_EXHDR(source));
+	if (*source == '\0')
+		source = NameStr(((Form_pg_proc) GETSTRUCT(tuple))->proname);
+	hash = hash_bytes((const unsigned char *) source, (int) strlen(source));
 	ReleaseSysCache(tuple);
 	return Max(hash, HNSWF_KEYS_CORE_HASH + 1);
 }
 
 /*
- * Identifies the hash function that the values at the heart of a type get.
+ * Identifies the hash function of a type, or of its elements or bounds.
  * ALTER TYPE can change a composite's hash without touching the index, so a
  * type that holds one at any depth has no stable hash.
  */

@@ -85,4 +85,13 @@ CALL add_rows();
 CALL hash_codes_by('one_hash');
 SELECT finds_codes(NULL);
 
+-- These two have no source text to tell them apart by.
+CREATE FUNCTION parsed_hash(code) RETURNS int LANGUAGE sql IMMUTABLE RETURN one_hash($1);
+CREATE FUNCTION other_parsed_hash(code) RETURNS int LANGUAGE sql IMMUTABLE RETURN other_hash($1);
+CALL hash_codes_by('parsed_hash');
+REINDEX INDEX coded_index;
+SELECT finds_codes(0);
+CALL hash_codes_by('other_parsed_hash');
+SELECT finds_codes(NULL);
+
 SELECT * FROM finish();
