@@ -14,6 +14,14 @@
 
 #define WORK_FEATURE 1
 
+/*
+ * Weights say nothing beyond the range that they were fitted on.  A search for
+ * more rows, or in a smaller index, counts as one at the end of that range,
+ * which errs on the side of going on.
+ */
+#define MOST_WANTED 100
+#define FEWEST_ROWS 6000
+
 /* Ratios below this say no more, and their logarithms would swamp the rest. */
 #define LEAST_RATIO 0.025
 
@@ -51,6 +59,7 @@ log_count(double count)
 void
 hnswf_weigh_progress(const HnswfProgress *progress, HnswfEvidence *evidence)
 {
+	double rows = Max(progress->rows, FEWEST_ROWS);
 	double last = Max(progress->last, FLT_MIN);
 	double contrast = clamp(last / Max(progress->typical, FLT_MIN), 0, 1);
 
@@ -59,9 +68,9 @@ hnswf_weigh_progress(const HnswfProgress *progress, HnswfEvidence *evidence)
 
 		/* How much it has done, and how much there is to do. */
 		[WORK_FEATURE] = log_count(progress->matches / progress->wanted),
-		log_count(progress->wanted / HNSWF_USUAL_ROWS),
+		log_count(Min(progress->wanted, MOST_WANTED) / HNSWF_USUAL_ROWS),
 		log_count(progress->admitted),
-		log_count(progress->rows / HNSWF_USUAL_INDEX_ROWS),
+		log_count(rows / HNSWF_USUAL_INDEX_ROWS),
 
 		/* A query is hard if its results are as far as any row, or all alike.
 		 */
@@ -76,7 +85,7 @@ hnswf_weigh_progress(const HnswfProgress *progress, HnswfEvidence *evidence)
 		/* A search whose results keep changing has a poor guide. */
 		log_ratio(progress->recent_gains / progress->wanted, FLT_MAX),
 		log_count(progress->gains / progress->wanted),
-		(float) clamp(progress->covered, 0, 1),
+		(float) clamp(progress->covered / rows, 0, 1),
 	}};
 }
 

@@ -19,7 +19,7 @@ typedef struct HnswfProgress
 	double rows;	 /* in the index */
 	double matches;	 /* that it has come across */
 	double admitted; /* their share of the rows that it has tested */
-	double covered;	 /* the share of the index that it has been through */
+	double covered;	 /* the rows that it has been through, matching or not */
 
 	/* Matches that were among the results when found, and the later half's. */
 	double gains;

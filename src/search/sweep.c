@@ -205,9 +205,7 @@ evidence_suffices(HnswfSweep *sweep)
 	double selectivity = density(sweep);
 	HnswfProgress progress = {.matches = (double) sweep->scored,
 							  .admitted = selectivity,
-							  .covered =
-								  (double) sweep->scored /
-								  (selectivity * sweep->context->estimate.rows),
+							  .covered = (double) sweep->scored / selectivity,
 							  .next = sweep->order->ranks[next_cell(sweep) - 1],
 							  .passed = mean_rank_of_results(sweep)};
 

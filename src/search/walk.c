@@ -116,7 +116,7 @@ evidence_suffices(Walk *walk)
 	HnswfProgress progress = {
 		.matches = beam->distinct.all.n,
 		.admitted = beam->found.all.n / (double) beam->reached,
-		.covered = beam->scored.n / context->estimate.rows,
+		.covered = beam->scored.n,
 		.next = hnswf_scored_estimate(hnswf_beam_next(beam)),
 		.passed = hnswf_scored_estimate(beam->found.bound)};
 

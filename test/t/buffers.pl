@@ -54,8 +54,8 @@ is(rebuild(0), $found{0}, 'with enough buffers, the graph is the same');
 sql($node, 'DROP TABLE items; CALL create_items(3000, dimensions => 32, options => $$bits = 8$$)');
 
 # The first pass makes the pages hot, which the unpinned read requires.
-my $answers = "SELECT md5(array_agg(scan_index('items', 'true', vec(-n, 32), 10, 'gate'))::text)
-	FROM generate_series(1, 20) n;";
+my $answers = "SELECT md5(array_agg((hits, (SELECT distances FROM hnswf_last_scan() WHERE n > 0)))::text)
+	FROM generate_series(1, 20) n, scan_index('items', 'true', vec(-n, 32), 10, 'gate') hits;";
 my $clean = (split /\n/, sql($node, $answers x 2))[-1];
 
 for my $fraction (0.02, 0.5, 1)
