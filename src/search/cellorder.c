@@ -17,6 +17,9 @@
 #define FIRST_BAND 4 /* in sample positions */
 #define BUCKETS 512
 
+/* A bucket with this many times its share of the cells is sorted exactly. */
+#define CROWDED 4
+
 HnswfCellOrder *
 hnswf_cell_order(HnswfStore *store, const HnswfQuery *query)
 {
@@ -98,6 +101,33 @@ bucket_of(float rank, float low, float scale)
 }
 
 static void
+sort_cells(const float *ranks, uint32 *cells, uint32 n)
+{
+	HnswfQueue sorted;
+
+	hnswf_queue_init(&sorted, (int) n);
+	for (uint32 i = 0; i < n; i++)
+		hnswf_queue_append(&sorted,
+						   hnswf_scored(ranks[cells[i] - 1], cells[i]));
+	hnswf_queue_sort(&sorted);
+	for (uint32 i = 0; i < n; i++)
+		cells[i] = hnswf_scored_node(sorted.items[i]);
+	pfree(sorted.items);
+}
+
+/* One far cell stretches the buckets, so that the others share a few. */
+static void
+sort_crowded_buckets(HnswfCellOrder *order, const uint32 *ends, uint32 limit)
+{
+	uint32 start = order->nordered;
+
+	for (int bucket = 0; bucket < BUCKETS; start = ends[bucket++])
+		if (ends[bucket] - start > limit)
+			sort_cells(order->ranks, order->cells + start,
+					   ends[bucket] - start);
+}
+
+static void
 order_band(HnswfCellOrder *order)
 {
 	uint32 n = cut_band(order);
@@ -107,6 +137,8 @@ order_band(HnswfCellOrder *order)
 	float low = INFINITY;
 	float high = -INFINITY;
 	float scale;
+	uint32 limit = CROWDED * (n / BUCKETS + 2);
+	bool crowded = false;
 
 	for (uint32 i = 0; i < n; i++)
 	{
@@ -116,12 +148,14 @@ order_band(HnswfCellOrder *order)
 	scale = high > low ? BUCKETS / (high - low) : 0;
 
 	for (uint32 i = 0; i < n; i++)
-		starts[bucket_of(ranks[band[i]], low, scale) + 1]++;
+		crowded |= ++starts[bucket_of(ranks[band[i]], low, scale) + 1] > limit;
 	for (int bucket = 1; bucket < BUCKETS; bucket++)
 		starts[bucket] += starts[bucket - 1];
 	for (uint32 i = 0; i < n; i++)
 		order->cells[starts[bucket_of(ranks[band[i]], low, scale)]++] =
 			band[i] + 1;
+	if (crowded)
+		sort_crowded_buckets(order, starts, limit);
 	order->nordered += n;
 }
 
