@@ -12,6 +12,7 @@
 
 #include "am/insert.h"
 #include "am/place.h"
+#include "am/recentre.h"
 #include "am/row.h"
 #include "search/subgraph.h"
 #include "store/handle.h"
@@ -86,10 +87,26 @@ get_linker(Inserter *inserter)
 }
 
 static void
-insert_node(HnswfLinker *linker, const HnswfRow *row)
+search_for_row(HnswfLinker *linker, const HnswfRow *row)
 {
 	hnswf_linker_take_code(linker, row->code);
 	hnswf_find_neighbors(linker, 0);
+}
+
+static void
+insert_node(Inserter *inserter)
+{
+	HnswfRowEncoder *encoder = inserter->encoder;
+	HnswfLinker *linker = get_linker(inserter);
+	HnswfRow *row = &encoder->row;
+
+	search_for_row(linker, row);
+	if (hnswf_add_centre_if_due(linker, encoder->vector))
+	{
+		row->code = hnswf_code_of(encoder->store, encoder->vector);
+		linker = get_linker(inserter);
+		search_for_row(linker, row);
+	}
 	hnswf_test_point("insert-searched");
 
 	linker->node = hnswf_place_row(linker, row);
@@ -116,7 +133,7 @@ hnswf_insert(Relation index, Datum *values, bool *isnull, ItemPointer tid,
 
 	hnswf_encode_row(encoder, tid, values, isnull);
 	if (encoder->row.code != NULL)
-		insert_node(get_linker(inserter), &encoder->row);
+		insert_node(inserter);
 	else
 		hnswf_add_chain_row(encoder->store, encoder->chain, &encoder->row);
 

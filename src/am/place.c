@@ -18,6 +18,7 @@
 #include "search/cellorder.h"
 #include "store/directory.h"
 #include "store/handle.h"
+#include "vector/centres.h"
 
 /*
  * A cell counts as near if it is among the first so many, and its rank is at
@@ -85,14 +86,33 @@ is_outlier(float rank, float spread)
 	return spread > 0 && rank > OUTLIER * spread;
 }
 
+/*
+ * Are the row and the cell's rows much farther apart than either is from its
+ * centre?  Then no centroid would stand for both.  The candidates are sorted.
+ */
 static bool
-would_take(HnswfStore *store, HnswfScored cell)
+is_foreign(Placement *placement, uint32 cell, float rank)
 {
+	float of_cell = hnswf_cell_norm2(placement->store, cell);
+	float of_row = placement->linker->code->norm2;
+
+	/* A row at a centre has no scale of its own, nor has a cell of such. */
+	if (placement->cells.n > 0)
+		of_row = Max(of_row, hnswf_scored_estimate(placement->cells.items[0]));
+	return rank > HNSWF_OTHER_SCALE * of_row ||
+		   (of_cell > 0 && rank > HNSWF_OTHER_SCALE * of_cell);
+}
+
+static bool
+would_take(Placement *placement, HnswfScored cell)
+{
+	HnswfStore *store = placement->store;
 	uint32 number = hnswf_scored_node(cell);
+	float rank = hnswf_scored_estimate(cell);
 
 	return has_room(store, number) &&
-		   !is_outlier(hnswf_scored_estimate(cell),
-					   hnswf_unlocked_entry(store, number).spread);
+		   !is_outlier(rank, hnswf_unlocked_entry(store, number).spread) &&
+		   !is_foreign(placement, number, rank);
 }
 
 /* The newest cell is left out, or a small index could never add another. */
@@ -128,8 +148,7 @@ choose_candidate(Placement *placement)
 	int first = 0;
 
 	hnswf_queue_sort(cells);
-	while (first < cells->n &&
-		   !would_take(placement->store, cells->items[first]))
+	while (first < cells->n && !would_take(placement, cells->items[first]))
 		first++;
 
 	if (first < cells->n && (is_among_nearest(cells, first) ||
@@ -168,7 +187,8 @@ seed_centroid(Placement *placement, float *spread)
 	for (int i = 0; i < n; i++)
 		nodes[i] = hnswf_scored_node(linker->neighbors.items[i]);
 	mean = hnswf_mean_of_nodes(placement->store, nodes, n, spread);
-	if (!is_outlier(hnswf_estimate(placement->query, mean) + *spread, *spread))
+	if (hnswf_code_centre(mean) == hnswf_code_centre(linker->code) &&
+		!is_outlier(hnswf_estimate(placement->query, mean) + *spread, *spread))
 		return mean;
 
 	/* The row is far from all its neighbors, so the cell is for it alone. */
@@ -225,7 +245,8 @@ new_or_distant_cell(Placement *placement, HnswfCellOrder *order)
 
 	if (share_in_use(store) < LEAST_FILL)
 		for (uint32 i = 0; (cell = hnswf_nth_cell(order, i)) != 0; i++)
-			if (has_room(store, cell))
+			if (has_room(store, cell) &&
+				!is_foreign(placement, cell, order->ranks[cell - 1]))
 				return cell;
 	return start_cell(placement, 0);
 }

@@ -59,18 +59,22 @@ hnswf_read_vector(const HnswfStore *store, const HnswfVectorColumn *column,
 }
 
 void
-hnswf_centre_index(HnswfStore *store, int dimensions, const double *sum,
-				   int count)
+hnswf_centre_index(HnswfStore *store, int dimensions, const float *centre)
 {
-	float *centre = palloc(sizeof(float) * dimensions);
-
-	for (int i = 0; i < dimensions; i++)
-		centre[i] = (float) (sum[i] / Max(count, 1));
 	hnswf_set_dimensions(store, dimensions, centre);
 
 	/* Another process may have been first, with another length. */
 	hnswf_check_dimensions(hnswf_store_index(store),
 						   hnswf_meta(store)->dimensions, dimensions);
+}
+
+HnswfCode *
+hnswf_code_of(const HnswfStore *store, const float *vector)
+{
+	HnswfCode *code = palloc(hnswf_code_bytes(store));
+
+	hnswf_encode(hnswf_store_codec(store), vector, code);
+	return code;
 }
 
 static const HnswfCode *
@@ -82,22 +86,16 @@ encode_vector(HnswfRowEncoder *encoder, Datum value)
 	const float *vector =
 		hnswf_read_vector(store, &encoder->column, value, &dimensions);
 	bool has_code = hnswf_vector_has_code(metric, dimensions, vector);
-	HnswfCode *code;
 
 	if (hnswf_fixed_dimensions(store) == 0)
 	{
-		double *sum = palloc0(sizeof(double) * dimensions);
+		float *centre = palloc(sizeof(float) * dimensions);
 
-		if (has_code)
-			hnswf_centre_add(metric, dimensions, vector, sum);
-		hnswf_centre_index(store, dimensions, sum, 1);
+		hnswf_normalize(metric, dimensions, vector, centre);
+		hnswf_centre_index(store, dimensions, centre);
 	}
-	if (!has_code)
-		return NULL;
-
-	code = palloc(hnswf_code_bytes(store));
-	hnswf_encode(hnswf_store_codec(store), vector, code);
-	return code;
+	encoder->vector = vector;
+	return has_code ? hnswf_code_of(store, vector) : NULL;
 }
 
 void

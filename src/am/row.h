@@ -16,9 +16,10 @@ typedef struct HnswfRowEncoder
 	HnswfKeySchema *schema;
 	uint64 keys[HNSWF_MAX_PLANES];
 
-	/* Both good until the next row. */
+	/* All good until the next row. */
 	HnswfRow row;
-	HnswfChain chain; /* if the row has no code */
+	const float *vector; /* if the row has a code */
+	HnswfChain chain;	 /* if the row has no code */
 } HnswfRowEncoder;
 
 /* Raises an error if the index's columns do not fit its pages. */
@@ -32,7 +33,7 @@ extern void hnswf_record_key_kinds(HnswfStore *store,
 
 /*
  * Sets "row" and "chain", allocating in the current context.  The first vector
- * of an index fixes its dimensions, and becomes its centre.
+ * of an index fixes its dimensions, and becomes its first centre.
  *
  * Before it stores a row, the caller must have called hnswf_record_key_kinds().
  */
@@ -44,8 +45,11 @@ extern const float *hnswf_read_vector(const HnswfStore *store,
 									  const HnswfVectorColumn *column,
 									  Datum value, int *dimensions);
 
-/* Fixes the dimensions, with the mean of "count" vectors as the centre. */
+/* Newly allocated. */
+extern HnswfCode *hnswf_code_of(const HnswfStore *store, const float *vector);
+
+/* Fixes the dimensions and the first centre. */
 extern void hnswf_centre_index(HnswfStore *store, int dimensions,
-							   const double *sum, int count);
+							   const float *centre);
 
 #endif

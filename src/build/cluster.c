@@ -4,7 +4,8 @@
  *
  * Rows are sorted by their nearest region, and shuffled within it, because a
  * row's slot decides its level.  Then each region, or as much of it as fits in
- * memory, is cut into cells by k-means.
+ * memory, is cut into cells by k-means.  Rows of another centre or scale count
+ * as a region of their own, as they would spoil the centroid of any other cell.
  */
 #include "postgres.h"
 
@@ -116,12 +117,23 @@ nearest_region(HnswfClusterer *clusterer, const HnswfCode *code)
 	return nearest;
 }
 
+static int64
+region_key(HnswfClusterer *clusterer, const HnswfCode *code)
+{
+	int kind =
+		hnswf_scale_class(&clusterer->regions, code) * HNSWF_MAX_CENTRES +
+		hnswf_code_centre(code);
+
+	return (int64) kind * Max(clusterer->regions.n, 1) +
+		   nearest_region(clusterer, code);
+}
+
 void
 hnswf_clusterer_add(HnswfClusterer *clusterer, const HnswfRow *row)
 {
 	const HnswfStore *store = clusterer->store;
 	PackedRow *packed = palloc0(packed_size(store));
-	int64 region = nearest_region(clusterer, row->code);
+	int64 region = region_key(clusterer, row->code);
 	uint32 shuffle =
 		(uint32) hash_bytes_extended((const unsigned char *) &row->tid,
 									 sizeof(row->tid), hnswf_meta(store)->seed);
@@ -148,7 +160,7 @@ write_cell(HnswfClusterer *clusterer, const HnswfRow *rows, int n)
 	for (int i = 0; i < n; i++)
 		codes[i] = rows[i].code;
 	spread = hnswf_code_mean(hnswf_store_codec(store), codes, n, centroid);
-	cell = hnswf_add_cell(store, hnswf_capacity_for(store, clusterer->nsorted),
+	cell = hnswf_add_cell(store, hnswf_capacity_for(store, clusterer->nrows),
 						  centroid, spread);
 	pfree(centroid);
 

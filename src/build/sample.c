@@ -1,6 +1,6 @@
 /*
  * sample.c
- *	  What a build learns from a sample of the table: first the centre and the
+ *	  What a build learns from a sample of the table: first the centres and the
  *	  number of rows, then, with codes to work on, the regions.
  */
 #include "postgres.h"
@@ -15,6 +15,8 @@
 
 #include "am/row.h"
 #include "build/sample.h"
+#include "store/dimensions.h"
+#include "vector/centres.h"
 #include "vector/kmeans.h"
 
 #define CENTRE_BLOCKS 512
@@ -42,7 +44,10 @@ struct Sampler
 	int taken;
 
 	int dimensions;
-	double *sum;
+	HnswfVectors vectors;
+	int max_vectors;
+	pg_prng_state random;
+	HnswfRegions regions;
 	int max_codes;
 	char *codes;
 };
@@ -94,12 +99,64 @@ sample_blocks(Sampler *sampler, BlockNumber nblocks, int wanted)
 	return sampler->seen * nblocks / Max(chosen, 1);
 }
 
-static void
-take_for_centre(Sampler *sampler, const float *vector)
+/* How many items of that size a sample may keep. */
+static double
+affordable(Size size)
 {
-	hnswf_centre_add(sampler->column.metric, sampler->dimensions, vector,
-					 sampler->sum);
-	sampler->taken++;
+	return Min(maintenance_work_mem * 1024.0, MaxAllocSize) / 2 / (double) size;
+}
+
+/* If memory is short, each vector has the same chance to be kept. */
+static void
+take_for_centres(Sampler *sampler, const float *vector)
+{
+	HnswfVectors *vectors = &sampler->vectors;
+	Size size = sizeof(float) * sampler->dimensions;
+	int position = sampler->taken++;
+
+	if (position == 0)
+	{
+		sampler->max_vectors =
+			(int) Min(sampler->max_vectors, affordable(size));
+		vectors->dimensions = sampler->dimensions;
+		vectors->elements =
+			MemoryContextAlloc(MemoryContextGetParent(sampler->row_context),
+							   size * sampler->max_vectors);
+	}
+	if (position < sampler->max_vectors)
+		vectors->n++;
+	else
+		position = (int) pg_prng_uint64_range(&sampler->random, 0, position);
+	if (position < sampler->max_vectors)
+		hnswf_normalize(sampler->column.metric, sampler->dimensions, vector,
+						hnswf_nth_vector(vectors, position));
+}
+
+static void
+add_centres(Sampler *sampler)
+{
+	HnswfStore *store = sampler->store;
+	int bits = hnswf_meta(store)->bits;
+	HnswfVectors centres = hnswf_choose_centres(
+		&sampler->vectors,
+		bits ? bits : hnswf_default_bits(sampler->dimensions),
+		sampler->regions.usual_norm2);
+
+	hnswf_centre_index(store, sampler->dimensions, centres.elements);
+	for (int i = 1; i < centres.n; i++)
+		hnswf_add_centre(store, hnswf_nth_vector(&centres, i));
+	pfree(centres.elements);
+	pfree(sampler->vectors.elements);
+}
+
+int
+hnswf_scale_class(const HnswfRegions *regions, const HnswfCode *code)
+{
+	float usual = regions->usual_norm2[hnswf_code_centre(code)];
+
+	if (usual == 0 || code->norm2 <= HNSWF_OTHER_SCALE * usual)
+		return 0;
+	return (int) (log((double) code->norm2 / usual) / log(HNSWF_OTHER_SCALE));
 }
 
 static HnswfCode *
@@ -117,15 +174,16 @@ take_for_regions(Sampler *sampler, const float *vector)
 			nth_code(sampler->store, sampler->codes, sampler->taken++));
 }
 
-static HnswfRegions
-cluster_sample(const Sampler *sampler, int k)
+static void
+cluster_sample(Sampler *sampler, int k)
 {
 	const HnswfStore *store = sampler->store;
 	int n = sampler->taken;
 	const HnswfCode **codes = palloc(sizeof(HnswfCode *) * n);
 	int *region_of = palloc(sizeof(int) * n);
-	HnswfRegions regions = {0, palloc((Size) k * hnswf_code_bytes(store))};
+	HnswfRegions *regions = &sampler->regions;
 
+	regions->centroids = palloc((Size) k * hnswf_code_bytes(store));
 	for (int i = 0; i < n; i++)
 		codes[i] = nth_code(store, sampler->codes, i);
 	hnswf_kmeans(hnswf_store_codec(store), codes, n, k, n,
@@ -140,9 +198,8 @@ cluster_sample(const Sampler *sampler, int k)
 				codes[members++] = nth_code(store, sampler->codes, i);
 		if (members > 0)
 			hnswf_code_mean(hnswf_store_codec(store), codes, members,
-							nth_code(store, regions.centroids, regions.n++));
+							nth_code(store, regions->centroids, regions->n++));
 	}
-	return regions;
 }
 
 /*
@@ -150,19 +207,17 @@ cluster_sample(const Sampler *sampler, int k)
  * region several times, so the total is least with a few more regions than
  * cells in a region.
  */
-static HnswfRegions
+static void
 find_regions(Sampler *sampler, BlockNumber nblocks, double rows)
 {
 	const HnswfStore *store = sampler->store;
 	double cells = rows / hnswf_meta(store)->capacity;
-	double affordable = Min(maintenance_work_mem * 1024.0, MaxAllocSize) / 4 /
-						hnswf_code_bytes(store);
 	int k = (int) ceil(1.5 * sqrt(cells));
-	int wanted = (int) Min(k * ROWS_PER_REGION, affordable);
-	HnswfRegions regions = {0};
+	int wanted =
+		(int) Min(k * ROWS_PER_REGION, affordable(hnswf_code_bytes(store)) / 2);
 
 	if (cells < MIN_CELLS)
-		return regions;
+		return;
 
 	/* Rows of one block are often alike, so take few from each. */
 	sampler->take = take_for_regions;
@@ -174,9 +229,8 @@ find_regions(Sampler *sampler, BlockNumber nblocks, double rows)
 				  (int) (wanted / Min(sampler->quota, rows / nblocks)) + 1);
 
 	if (sampler->taken > 0)
-		regions = cluster_sample(sampler, Min(k, sampler->taken));
+		cluster_sample(sampler, Min(k, sampler->taken));
 	pfree(sampler->codes);
-	return regions;
 }
 
 HnswfRegions
@@ -189,14 +243,16 @@ hnswf_sample_regions(HnswfStore *store, Relation heap, IndexInfo *info)
 
 	sampler.row_context = AllocSetContextCreate(
 		CurrentMemoryContext, "hnswf sample", ALLOCSET_DEFAULT_SIZES);
-	sampler.take = take_for_centre;
+	sampler.take = take_for_centres;
 	sampler.quota = CENTRE_ROWS_PER_BLOCK *
 					(CENTRE_BLOCKS / Max(Min(nblocks, CENTRE_BLOCKS), 1));
-	sampler.sum = palloc0(sizeof(double) * HNSWF_MAX_DIMENSIONS);
+	sampler.max_vectors = CENTRE_BLOCKS * CENTRE_ROWS_PER_BLOCK;
+	pg_prng_seed(&sampler.random, hnswf_meta(store)->seed);
 	rows = sample_blocks(&sampler, nblocks, CENTRE_BLOCKS);
-	if (sampler.taken == 0)
-		return (HnswfRegions){0};
-
-	hnswf_centre_index(store, sampler.dimensions, sampler.sum, sampler.taken);
-	return find_regions(&sampler, nblocks, rows);
+	if (sampler.taken > 0)
+	{
+		add_centres(&sampler);
+		find_regions(&sampler, nblocks, rows);
+	}
+	return sampler.regions;
 }

@@ -7,11 +7,17 @@
 #include "access/htup_details.h"
 #include "catalog/pg_authid.h"
 #include "funcapi.h"
+#include "utils/builtins.h"
 
+#include "am/recentre.h"
 #include "inspect/open.h"
 #include "store/dimensions.h"
 #include "store/handle.h"
 #include "store/slots.h"
+
+/* Churn alone leaves up to half of the slots free, and a small index more. */
+#define IDLE_SHARE 0.6
+#define IDLE_SLOTS (16 * HNSWF_MAX_SLOTS)
 
 enum
 {
@@ -27,6 +33,7 @@ enum
 	COLUMN_FREE_SLOTS,
 	COLUMN_CALIBRATED,
 	COLUMN_CALIBRATED_ROWS,
+	COLUMN_REINDEX_REASON, /* not in the catalog of 1.0 */
 	COLUMNS
 };
 
@@ -67,14 +74,29 @@ is_calibrated(const HnswfCalibration *calibration)
 	return false;
 }
 
+/* What a rebuild would mend, or NULL. */
+static const char *
+reindex_reason(HnswfStore *store, const SlotCounts *slots)
+{
+	double idle = (double) (slots->total - slots->live);
+
+	if (hnswf_codes_are_imprecise(store))
+		return "imprecise codes";
+	if (idle > Max(IDLE_SHARE * (double) slots->total, IDLE_SLOTS))
+		return "idle space";
+	return NULL;
+}
+
 static HeapTuple
 describe(HnswfStore *store, TupleDesc description)
 {
 	const HnswfMeta *meta = hnswf_meta(store);
 	SlotCounts slots = count_slots(store);
 	bool calibrated = is_calibrated(&meta->calibration);
+	const char *reason = reindex_reason(store, &slots);
 	Datum values[COLUMNS] = {
-		[COLUMN_FORMAT_VERSION] = Int32GetDatum(HNSWF_FORMAT_VERSION),
+		[COLUMN_REINDEX_REASON] = reason ? CStringGetTextDatum(reason) : 0,
+		[COLUMN_FORMAT_VERSION] = Int32GetDatum(meta->version),
 		[COLUMN_DIMENSIONS] = Int32GetDatum(meta->dimensions),
 		[COLUMN_BITS] = Int32GetDatum(meta->bits),
 		[COLUMN_M] = Int32GetDatum(meta->m),
@@ -88,7 +110,8 @@ describe(HnswfStore *store, TupleDesc description)
 		[COLUMN_CALIBRATED] = BoolGetDatum(calibrated),
 		[COLUMN_CALIBRATED_ROWS] =
 			Int64GetDatum((int64) meta->calibration.rows)};
-	bool nulls[COLUMNS] = {[COLUMN_DIMENSIONS] =
+	bool nulls[COLUMNS] = {[COLUMN_REINDEX_REASON] = reason == NULL,
+						   [COLUMN_DIMENSIONS] =
 							   hnswf_fixed_dimensions(store) == 0,
 						   [COLUMN_BITS] = meta->bits == 0,
 						   [COLUMN_CALIBRATED_ROWS] = !calibrated};

@@ -12,6 +12,7 @@
 
 #include "am/row.h"
 #include "inspect/verify.h"
+#include "store/centres.h"
 #include "store/codes.h"
 #include "store/handle.h"
 #include "store/links.h"
@@ -20,7 +21,7 @@
 typedef struct Checker
 {
 	HnswfStore *store;
-	HnswfStore *latest; /* refreshed when a link names a newer cell */
+	HnswfStore *latest; /* refreshed on meeting a newer cell or centre */
 } Checker;
 
 static bool
@@ -81,26 +82,51 @@ check_metapage(HnswfStore *store)
 }
 
 static void
-check_centre(HnswfStore *store)
+check_centre(HnswfStore *store, int number)
 {
-	const float *centre = hnswf_read_centre(store);
+	float *centre = hnswf_read_centre(store, number);
 
 	for (int i = 0; i < hnswf_meta(store)->dimensions; i++)
 		if (!isfinite(centre[i]))
-			hnswf_corrupted(store, hnswf_meta(store)->centre,
+			hnswf_corrupted(store, hnswf_centre_block(store, number),
 							"begins a centre that is not finite");
-}
-
-static bool
-code_is_sane(const HnswfCode *code)
-{
-	return is_amount(code->scale) && is_amount(code->norm2) &&
-		   !isnan(code->shift);
+	pfree(centre);
 }
 
 static void
-check_directory_entry(HnswfStore *store, uint32 cell)
+check_centres(HnswfStore *store)
 {
+	const HnswfMeta *meta = hnswf_meta(store);
+	int count = hnswf_centre_count(store);
+
+	if (count > 1 && meta->version < HNSWF_FORMAT_MORE_CENTRES)
+		hnswf_corrupted(store, HNSWF_META_BLOCK,
+						"has more centres than its format version allows");
+	for (int number = 0; number < HNSWF_MAX_CENTRES; number++)
+	{
+		if (number < count)
+			check_centre(store, number);
+		else if (hnswf_centre_block(store, number) != 0)
+			hnswf_corrupted(store, HNSWF_META_BLOCK,
+							"has a gap in its list of centres");
+	}
+}
+
+static bool
+code_is_sane(Checker *checker, const HnswfCode *code)
+{
+	int centre = hnswf_code_centre(code);
+
+	if (centre >= hnswf_centre_count(checker->latest))
+		hnswf_store_refresh(checker->latest);
+	return is_amount(code->scale) && is_amount(code->norm2) &&
+		   !isnan(code->shift) && centre < hnswf_centre_count(checker->latest);
+}
+
+static void
+check_directory_entry(Checker *checker, uint32 cell)
+{
+	HnswfStore *store = checker->store;
 	HnswfPlace place = hnswf_entry_place(store, cell);
 	const HnswfCellEntry *entry = hnswf_read_scratch(
 		store, place, sizeof(HnswfCellEntry) + sizeof(HnswfCode));
@@ -109,7 +135,7 @@ check_directory_entry(HnswfStore *store, uint32 cell)
 		hnswf_corrupted(store, place.block,
 						psprintf("has an impossible fill for cell %u", cell));
 	if (!is_amount(entry->spread) ||
-		!code_is_sane((const HnswfCode *) (entry + 1)))
+		!code_is_sane(checker, (const HnswfCode *) (entry + 1)))
 		hnswf_corrupted(
 			store, place.block,
 			psprintf("has an impossible centroid for cell %u", cell));
@@ -139,11 +165,13 @@ check_states(HnswfStore *store, const HnswfCellWalk *at,
 
 /* A slot that was never used has zeros, which pass. */
 static void
-check_code(HnswfStore *store, HnswfNode node)
+check_code(Checker *checker, HnswfNode node)
 {
+	HnswfStore *store = checker->store;
 	HnswfPlace place = hnswf_node_code_place(store, node);
 
-	if (!code_is_sane(hnswf_read_scratch(store, place, sizeof(HnswfCode))))
+	if (!code_is_sane(checker,
+					  hnswf_read_scratch(store, place, sizeof(HnswfCode))))
 		hnswf_corrupted(
 			store, place.block,
 			psprintf("has an impossible code for slot %u of cell %u",
@@ -212,7 +240,7 @@ check_list(Checker *checker, HnswfNode node, int layer)
 static void
 check_node(Checker *checker, HnswfNode node)
 {
-	check_code(checker->store, node);
+	check_code(checker, node);
 	for (int layer = 0; layer <= hnswf_node_level(node); layer++)
 		check_list(checker, node, layer);
 	for (int column = 0; column < hnswf_meta(checker->store)->nlinked; column++)
@@ -226,7 +254,7 @@ hnswf_verify_contents(HnswfStore *store)
 	HnswfCellWalk walk = {HNSWF_WALK_ALL};
 
 	check_metapage(store);
-	check_centre(store);
+	check_centres(store);
 
 	while (hnswf_next_cell(store, &walk))
 	{
@@ -235,7 +263,7 @@ hnswf_verify_contents(HnswfStore *store)
 		check_states(store, &walk, &states);
 		if (walk.cell == 0)
 			continue;
-		check_directory_entry(store, walk.cell);
+		check_directory_entry(&checker, walk.cell);
 		for (int slot = 0; slot < walk.capacity; slot++)
 			check_node(&checker, hnswf_node(walk.cell, slot));
 	}

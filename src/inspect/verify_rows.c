@@ -33,7 +33,13 @@ typedef struct Entry
 	uint16 slot;
 	BlockNumber first; /* of the slot's cell; InvalidBlockNumber for a row */
 	uint32 keys_hash;
-	uint32 code_hash; /* without a code, the chain */
+
+	/*
+	 * Without a code, the chain.  A row has one for each centre, as it may be
+	 * older than the nearest.
+	 */
+	uint32 ncodes;
+	uint32 code_hashes[HNSWF_MAX_CENTRES];
 } Entry;
 
 typedef struct RowCheck
@@ -79,13 +85,19 @@ report_missing(const RowCheck *check, ItemPointerData tid)
 									 RelationGetRelationName(check->heap)));
 }
 
+static Size
+entry_size(uint32 ncodes)
+{
+	return offsetof(Entry, code_hashes) + ncodes * sizeof(uint32);
+}
+
 static void
-put_entry(RowCheck *check, Entry entry)
+put_entry(RowCheck *check, Entry *entry)
 {
 	hnswf_sorter_put(
 		check->sorter,
-		Int64GetDatum(itemptr_encode(&entry.tid) << 1 | !is_slot(&entry)),
-		&entry, sizeof(entry));
+		Int64GetDatum(itemptr_encode(&entry->tid) << 1 | !is_slot(entry)),
+		entry, entry_size(entry->ncodes));
 }
 
 static bool
@@ -94,9 +106,11 @@ get_entry(RowCheck *check, Entry *entry)
 	Datum key;
 	const void *record = hnswf_sorter_next(check->sorter, &key);
 
-	if (record != NULL)
-		memcpy(entry, record, sizeof(*entry));
-	return record != NULL;
+	if (record == NULL)
+		return false;
+	memcpy(entry, record, entry_size(0));
+	memcpy(entry, record, entry_size(entry->ncodes));
+	return true;
 }
 
 /* A plane keeps only the low bytes of a key. */
@@ -144,7 +158,7 @@ hash_slots(const RowCheck *check, const HnswfCellWalk *at, Entry *entries,
 	}
 
 	for (int i = 0; i < n; i++)
-		entries[i].code_hash =
+		entries[i].code_hashes[entries[i].ncodes++] =
 			at->cell
 				? hash_stored_code(store, hnswf_node(at->cell, entries[i].slot))
 				: at->chain;
@@ -171,7 +185,25 @@ enter_cell(RowCheck *check, const HnswfCellWalk *at)
 	if (check->encoder != NULL)
 		hash_slots(check, at, entries, n);
 	for (int i = 0; i < n; i++)
-		put_entry(check, entries[i]);
+		put_entry(check, &entries[i]);
+}
+
+static void
+hash_possible_codes(const HnswfRowEncoder *encoder, Entry *entry)
+{
+	const HnswfStore *store = encoder->store;
+	HnswfCode *other = palloc(hnswf_code_bytes(store));
+
+	entry->code_hashes[entry->ncodes++] = hash_code(store, encoder->row.code);
+	for (int centre = 0; centre < hnswf_codec_centres(hnswf_store_codec(store));
+		 centre++)
+	{
+		if (centre == hnswf_code_centre(encoder->row.code))
+			continue;
+		hnswf_encode_at(hnswf_store_codec(store), centre, encoder->vector,
+						other);
+		entry->code_hashes[entry->ncodes++] = hash_code(store, other);
+	}
 }
 
 static void
@@ -193,9 +225,11 @@ enter_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 		if (!hnswf_key_plane_is_abandoned(encoder->schema, plane))
 			entry.keys_hash = hash_key(entry.keys_hash, encoder->keys[plane],
 									   hnswf_meta(store)->plane_widths[plane]);
-	entry.code_hash = encoder->row.code ? hash_code(store, encoder->row.code)
-										: encoder->chain;
-	put_entry(check, entry);
+	if (encoder->row.code != NULL)
+		hash_possible_codes(encoder, &entry);
+	else
+		entry.code_hashes[entry.ncodes++] = encoder->chain;
+	put_entry(check, &entry);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(check->row_context);
@@ -254,6 +288,15 @@ check_duplicate(RowCheck *check, Entry *a, Entry *b)
 	UnlockReleaseBuffer(low_buffer);
 }
 
+static bool
+has_code_of(const Entry *slot, const Entry *row)
+{
+	for (uint32 i = 0; i < row->ncodes; i++)
+		if (row->code_hashes[i] == slot->code_hashes[0])
+			return true;
+	return false;
+}
+
 static void
 compare_entries(RowCheck *check)
 {
@@ -275,7 +318,7 @@ compare_entries(RowCheck *check)
 			report_missing(check, entry.tid);
 		else if (entry.keys_hash != slot.keys_hash)
 			report_slot(check, &slot, "with keys that are not the row's");
-		else if (entry.code_hash != slot.code_hash)
+		else if (!has_code_of(&slot, &entry))
 			report_slot(check, &slot, "with a vector that is not the row's");
 	}
 }

@@ -9,9 +9,9 @@
 
 #include "miscadmin.h"
 
+#include "store/centres.h"
 #include "store/checkpages.h"
 #include "store/handle.h"
-#include "store/meta.h"
 #include "store/page.h"
 
 typedef struct PageCheck
@@ -53,14 +53,15 @@ claim(PageCheck *check, BlockNumber first, int count, HnswfPageKind kind)
 }
 
 static void
-claim_centre_and_directory(PageCheck *check)
+claim_centres_and_directory(PageCheck *check)
 {
 	const HnswfStore *store = check->store;
 	const HnswfMeta *meta = &store->meta;
 	uint32 per_page = store->layout->entries_per_page;
 
-	claim(check, meta->centre, hnswf_centre_pages(meta->dimensions),
-		  HNSWF_PAGE_CENTRE);
+	for (int centre = 0; centre < hnswf_centre_count(store); centre++)
+		claim(check, hnswf_centre_block(store, centre),
+			  hnswf_centre_pages(meta->dimensions), HNSWF_PAGE_CENTRE);
 
 	/* The first page is there before any cell. */
 	claim(check, meta->directory, 1, HNSWF_PAGE_DIRECTORY);
@@ -131,7 +132,7 @@ hnswf_check_pages(HnswfStore *store)
 
 	claim(&check, HNSWF_META_BLOCK, 1, HNSWF_PAGE_META);
 	if (store->meta.dimensions != 0)
-		claim_centre_and_directory(&check);
+		claim_centres_and_directory(&check);
 	for (uint32 cell = 1; cell <= store->meta.ncells; cell++)
 		claim_cell(&check, store->cells[cell]);
 	for (HnswfChain chain = 0; chain < HNSWF_NCHAINS; chain++)

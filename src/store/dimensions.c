@@ -1,11 +1,12 @@
 /*
  * dimensions.c
- *	  Fixing the length of an index's vectors, and releasing it.
+ *	  Fixing the length of an index's vectors, releasing it, and adding centres.
  */
 #include "postgres.h"
 
 #include "storage/lmgr.h"
 
+#include "store/centres.h"
 #include "store/dimensions.h"
 #include "store/handle.h"
 #include "store/meta.h"
@@ -40,11 +41,11 @@ add_vector_pages(HnswfStore *store, int dimensions, const float *centre)
 	meta->calibration = (HnswfCalibration){0};
 	meta->vacant = false;
 	meta->nqueries = 0;
+	memset(meta->later_centres, 0, sizeof(meta->later_centres));
 
-	hnswf_new_pages(store, meta->centre, centre_pages, HNSWF_PAGE_CENTRE);
+	hnswf_write_centre(store, 0, centre);
 	hnswf_new_pages(store, meta->directory, 1, HNSWF_PAGE_DIRECTORY);
-	hnswf_write_centre(store, centre);
-	hnswf_save_meta_fields(store, bits, nqueries);
+	hnswf_save_meta_fields(store, bits, later_centres);
 }
 
 void
@@ -58,6 +59,25 @@ hnswf_set_dimensions(HnswfStore *store, int dimensions, const float *centre)
 	}
 	else if (hnswf_fixed_dimensions(store) == 0)
 		add_vector_pages(store, dimensions, centre);
+	hnswf_unlock_growth(store);
+	hnswf_store_refresh(store);
+}
+
+void
+hnswf_add_centre(HnswfStore *store, const float *centre)
+{
+	HnswfMeta *meta = &store->meta;
+	int number = hnswf_centre_count(store);
+
+	hnswf_lock_growth(store);
+	if (number == hnswf_centre_count(store) && number < HNSWF_MAX_CENTRES)
+	{
+		meta->version = Max(meta->version, HNSWF_FORMAT_MORE_CENTRES);
+		meta->later_centres[number - 1] = meta->next_block;
+		meta->next_block += hnswf_centre_pages(meta->dimensions);
+		hnswf_write_centre(store, number, centre);
+		hnswf_save_centres(store);
+	}
 	hnswf_unlock_growth(store);
 	hnswf_store_refresh(store);
 }

@@ -1,6 +1,6 @@
 /*
  * dimensions.h
- *	  Fixing the length of an index's vectors, and releasing it.
+ *	  Fixing the length of an index's vectors, releasing it, and adding centres.
  */
 #ifndef HNSWF_DIMENSIONS_H
 #define HNSWF_DIMENSIONS_H
@@ -20,5 +20,11 @@ extern void hnswf_release_dimensions(HnswfStore *store);
 /* Does nothing if another process got there first.  Refreshes the store. */
 extern void hnswf_set_dimensions(HnswfStore *store, int dimensions,
 								 const float *centre);
+
+/*
+ * Does nothing if another process has added one since the last refresh, as that
+ * is probably for the same rows.  Refreshes the store.
+ */
+extern void hnswf_add_centre(HnswfStore *store, const float *centre);
 
 #endif

@@ -135,6 +135,16 @@ hnswf_unlocked_entry(HnswfStore *store, uint32 cell)
 		store, hnswf_entry_place(store, cell), sizeof(HnswfCellEntry));
 }
 
+float
+hnswf_cell_norm2(HnswfStore *store, uint32 cell)
+{
+	const HnswfCellEntry *entry =
+		hnswf_read_unlocked(store, hnswf_entry_place(store, cell),
+							sizeof(HnswfCellEntry) + sizeof(HnswfCode));
+
+	return entry->spread + ((const HnswfCode *) (entry + 1))->norm2;
+}
+
 /* Ranks n cells whose entries share a page. */
 static void
 rank_run(HnswfStore *store, const HnswfQuery *query, uint32 first, int n,

@@ -19,6 +19,9 @@ extern void hnswf_set_fill(HnswfStore *store, uint32 cell, uint32 fill);
 
 /* These take no lock. */
 extern HnswfCellEntry hnswf_unlocked_entry(HnswfStore *store, uint32 cell);
+
+/* The mean squared distance of the cell's rows from their centre. */
+extern float hnswf_cell_norm2(HnswfStore *store, uint32 cell);
 extern float hnswf_rank_cell(HnswfStore *store, const HnswfQuery *query,
 							 uint32 cell);
 

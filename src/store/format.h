@@ -14,8 +14,11 @@
 #include "vector/code.h"
 
 #define HNSWF_MAGIC 0x46574E48
-#define HNSWF_FORMAT_VERSION 1
 #define HNSWF_META_BLOCK 0
+
+/* An index has the first version, which 1.0 reads, until it needs another. */
+#define HNSWF_FORMAT_ONE_CENTRE 1
+#define HNSWF_FORMAT_MORE_CENTRES 2
 
 /* A block keeps its kind for the life of the file. */
 typedef enum HnswfPageKind
@@ -217,6 +220,9 @@ typedef struct HnswfMetaPage
 	/* The owner's queries, as floats that run on through a list of pages. */
 	BlockNumber queries;
 	uint32 nqueries;
+
+	/* The first blocks of the centres after the first, and then zeros. */
+	BlockNumber later_centres[HNSWF_MAX_CENTRES - 1];
 } HnswfMetaPage;
 
 StaticAssertDecl(sizeof(HnswfCode) == 16, "stored struct changed size");
@@ -225,7 +231,7 @@ StaticAssertDecl(sizeof(HnswfSlotStates) == 64, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfSlotTable) == 1600, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfCellEntry) == 16, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfCalibration) == 524, "stored struct changed size");
-StaticAssertDecl(sizeof(HnswfMetaPage) == 1276, "stored struct changed size");
+StaticAssertDecl(sizeof(HnswfMetaPage) == 1400, "stored struct changed size");
 StaticAssertDecl(HNSWF_L2 == 0 && HNSWF_COSINE == 1 && HNSWF_INNER_PRODUCT == 2,
 				 "stored enum changed");
 

@@ -11,6 +11,7 @@
 #include "utils/memutils.h"
 
 #include "store/buffermap.h"
+#include "store/centres.h"
 #include "store/handle.h"
 #include "store/meta.h"
 #include "store/page.h"
@@ -83,7 +84,7 @@ static HnswfCodec *
 load_codec(HnswfStore *store, MemoryContext context)
 {
 	const HnswfMeta *meta = &store->meta;
-	float *centre = hnswf_read_centre(store);
+	float *centre = hnswf_read_centre(store, 0);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	HnswfCodec *codec = hnswf_codec_create(meta->metric, meta->dimensions,
 										   meta->bits, meta->seed, centre);
@@ -91,6 +92,18 @@ load_codec(HnswfStore *store, MemoryContext context)
 	MemoryContextSwitchTo(caller);
 	pfree(centre);
 	return codec;
+}
+
+/* Other handles share the codec, and see it gain the centre. */
+static void
+load_next_centre(HnswfStore *store, IndexCache *cache)
+{
+	float *centre = hnswf_read_centre(store, hnswf_codec_centres(cache->codec));
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(cache));
+
+	hnswf_codec_add_centre(cache->codec, centre);
+	MemoryContextSwitchTo(caller);
+	pfree(centre);
 }
 
 static IndexCache *
@@ -229,6 +242,9 @@ hnswf_store_refresh(HnswfStore *store)
 	store->layout = &cache->layout;
 	store->codec = cache->codec;
 
+	while (cache->codec != NULL &&
+		   hnswf_codec_centres(cache->codec) < hnswf_centre_count(store))
+		load_next_centre(store, cache);
 	if (store->meta.ncells > cache->max_cells)
 		enlarge_cache(cache, store->meta.ncells);
 	while (cache->ncells < store->meta.ncells)

@@ -1,6 +1,6 @@
 /*
  * meta.c
- *	  The metapage and the centre.
+ *	  The metapage.
  */
 #include "postgres.h"
 
@@ -10,14 +10,14 @@
 #include "store/meta.h"
 #include "store/page.h"
 
-#define FLOATS_PER_PAGE (HNSWF_CONTENTS_SIZE / (int) sizeof(float))
-
 /* Copies what HnswfMeta and HnswfMetaPage share, from either to the other. */
 #define COPY_ARRAY(to, from, field)                                            \
 	memcpy((to)->field, (from)->field, sizeof((to)->field))
 #define COPY_FIELDS(to, from)                                                  \
 	do                                                                         \
 	{                                                                          \
+		(to)->version = (from)->version;                                       \
+		COPY_ARRAY(to, from, later_centres);                                   \
 		(to)->seed = (from)->seed;                                             \
 		(to)->metric = (from)->metric;                                         \
 		(to)->m = (from)->m;                                                   \
@@ -47,7 +47,6 @@ static HnswfMetaPage
 stored_form(const HnswfMeta *meta)
 {
 	HnswfMetaPage page = {.magic = HNSWF_MAGIC,
-						  .version = HNSWF_FORMAT_VERSION,
 						  .calibration_version = HNSWF_CALIBRATION_VERSION};
 
 	COPY_FIELDS(&page, meta);
@@ -63,6 +62,7 @@ hnswf_create_meta(Relation index, ForkNumber fork, HnswfMeta *meta)
 	HnswfMetaPage page;
 
 	Assert(BufferGetBlockNumber(buffer) == HNSWF_META_BLOCK);
+	meta->version = HNSWF_FORMAT_ONE_CENTRE;
 	meta->next_block = HNSWF_META_BLOCK + 1;
 	page = stored_form(meta);
 
@@ -88,12 +88,13 @@ hnswf_read_meta(HnswfStore *store)
 			   &page, sizeof(page));
 	if (page.magic != HNSWF_MAGIC)
 		hnswf_corrupted(store, HNSWF_META_BLOCK, "is not an hnswf metapage");
-	if (page.version != HNSWF_FORMAT_VERSION)
+	if (page.version < HNSWF_FORMAT_ONE_CENTRE ||
+		page.version > HNSWF_FORMAT_MORE_CENTRES)
 		ereport(ERROR, errcode(ERRCODE_INDEX_CORRUPTED),
 				errmsg("index \"%s\" has unknown format version %u",
 					   RelationGetRelationName(store->index), page.version),
-				errdetail("This release of hnswf reads version %d.",
-						  HNSWF_FORMAT_VERSION),
+				errdetail("This release of hnswf reads versions %d to %d.",
+						  HNSWF_FORMAT_ONE_CENTRE, HNSWF_FORMAT_MORE_CENTRES),
 				errhint("Please REINDEX it."));
 
 	COPY_FIELDS(meta, &page);
@@ -182,6 +183,27 @@ hnswf_save_key_kinds(HnswfStore *store, const HnswfKeyKind *kinds)
 	hnswf_save_meta(store, key_kinds);
 }
 
+/* The fields between these may have changed since the last refresh. */
+void
+hnswf_save_centres(HnswfStore *store)
+{
+	const HnswfMeta *meta = &store->meta;
+	Buffer buffer = hnswf_lock_page(store, HNSWF_META_BLOCK, HNSWF_PAGE_META,
+									BUFFER_LOCK_EXCLUSIVE);
+	HnswfEdit edit = hnswf_edit_begin(store, buffer);
+
+#define PUT_FIELD(field)                                                       \
+	hnswf_edit_put(&edit,                                                      \
+				   HNSWF_CONTENTS_OFFSET + offsetof(HnswfMetaPage, field),     \
+				   &meta->field, sizeof(meta->field))
+	PUT_FIELD(version);
+	PUT_FIELD(next_block);
+	PUT_FIELD(later_centres);
+#undef PUT_FIELD
+	hnswf_edit_end(&edit);
+	UnlockReleaseBuffer(buffer);
+}
+
 bool
 hnswf_swap_entry(HnswfStore *store, HnswfNode old, HnswfNode entry)
 {
@@ -211,43 +233,4 @@ hnswf_check_code_fits(Relation index, int dimensions, int bits)
 			errmsg("%d dimensions of %d bits do not fit a page of index \"%s\"",
 				   dimensions, bits, RelationGetRelationName(index)),
 			errhint("Lower the option \"bits\", or leave it out."));
-}
-
-static void
-transfer_centre(HnswfStore *store, const float *source, float *destination)
-{
-	int dimensions = store->meta.dimensions;
-
-	for (int done = 0; done < dimensions; done += FLOATS_PER_PAGE)
-	{
-		HnswfPlace place = hnswf_contents_place(
-			store->meta.centre + done / FLOATS_PER_PAGE, HNSWF_PAGE_CENTRE);
-		Size size = sizeof(float) * Min(dimensions - done, FLOATS_PER_PAGE);
-
-		if (source != NULL)
-			hnswf_write(store, place, source + done, size);
-		else
-			hnswf_read(store, place, destination + done, size);
-	}
-}
-
-void
-hnswf_write_centre(HnswfStore *store, const float *centre)
-{
-	transfer_centre(store, centre, NULL);
-}
-
-float *
-hnswf_read_centre(HnswfStore *store)
-{
-	float *centre = palloc(sizeof(float) * store->meta.dimensions);
-
-	transfer_centre(store, NULL, centre);
-	return centre;
-}
-
-int
-hnswf_centre_pages(int dimensions)
-{
-	return (dimensions + FLOATS_PER_PAGE - 1) / FLOATS_PER_PAGE;
 }

@@ -1,6 +1,6 @@
 /*
  * meta.h
- *	  The metapage and the centre.
+ *	  The metapage.
  */
 #ifndef HNSWF_META_H
 #define HNSWF_META_H
@@ -29,14 +29,13 @@ extern void hnswf_save_calibration(HnswfStore *store,
 /* Writes only if that is a change. */
 extern void hnswf_save_key_kinds(HnswfStore *store, const HnswfKeyKind *kinds);
 
+/* Writes the later centres, the next block and the version, in one record. */
+extern void hnswf_save_centres(HnswfStore *store);
+
 /* Changes the entry point, unless it is no longer the old one. */
 extern bool hnswf_swap_entry(HnswfStore *store, HnswfNode old, HnswfNode entry);
 
 /* Raises an error unless a code of that shape fits a page. */
 extern void hnswf_check_code_fits(Relation index, int dimensions, int bits);
-
-extern void hnswf_write_centre(HnswfStore *store, const float *centre);
-extern float *hnswf_read_centre(HnswfStore *store);
-extern int hnswf_centre_pages(int dimensions);
 
 #endif

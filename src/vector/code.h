@@ -6,6 +6,9 @@
  * rotated; a code is a quantized point.  Estimates are in "code units", which
  * rise with the operator's distance: the squared Euclidean distance between
  * points for L2 and cosine, the negative inner product otherwise.
+ *
+ * A code's error is in proportion to its distance from its centre.  So a codec
+ * may have several centres, and each code names its own.
  */
 #ifndef HNSWF_CODE_H
 #define HNSWF_CODE_H
@@ -19,7 +22,9 @@ typedef enum HnswfMetric
 
 #define HNSWF_MAX_DIMENSIONS 16000
 
-/* Stored on disk.  Equal vectors have bytewise equal codes. */
+#define HNSWF_MAX_CENTRES 32
+
+/* Stored on disk.  Equal vectors with one centre have bytewise equal codes. */
 typedef struct HnswfCode
 {
 	float scale;		/* point ~ scale * integers */
@@ -29,6 +34,21 @@ typedef struct HnswfCode
 	uint16 fingerprint; /* tells apart vectors that quantize alike */
 	uint8 data[FLEXIBLE_ARRAY_MEMBER];
 } HnswfCode;
+
+/*
+ * Set in "error" if the centre is not the first.  Its number then replaces the
+ * low bits of the fingerprint.
+ */
+#define HNSWF_LATER_CENTRE 0x8000
+
+/* Below HNSWF_MAX_CENTRES, whatever the bytes. */
+static inline int
+hnswf_code_centre(const HnswfCode *code)
+{
+	return code->error & HNSWF_LATER_CENTRE
+			   ? code->fingerprint % HNSWF_MAX_CENTRES
+			   : 0;
+}
 
 typedef struct HnswfCodec HnswfCodec;
 
@@ -50,9 +70,9 @@ extern int hnswf_default_bits(int dimensions);
 /* Bytes in a code, header included; a multiple of 16. */
 extern int hnswf_code_size(int dimensions, int bits);
 
-/* Adds the vector, normalized under cosine, to a sum that yields a centre. */
-extern void hnswf_centre_add(HnswfMetric metric, int dimensions,
-							 const float *vector, double *sum);
+/* Copies the vector, normalized under cosine, as centres are. */
+extern void hnswf_normalize(HnswfMetric metric, int dimensions,
+							const float *vector, float *normalized);
 
 /* Allocates in the current context.  "centre" is copied. */
 extern HnswfCodec *hnswf_codec_create(HnswfMetric metric, int dimensions,
@@ -60,11 +80,22 @@ extern HnswfCodec *hnswf_codec_create(HnswfMetric metric, int dimensions,
 									  const float *centre);
 extern int hnswf_codec_code_size(const HnswfCodec *codec);
 
+/*
+ * Allocates in the current context.  A query learns of the centre when it is
+ * next set; until then it takes the centre's codes for arbitrary bytes.
+ */
+extern void hnswf_codec_add_centre(HnswfCodec *codec, const float *centre);
+extern int hnswf_codec_centres(const HnswfCodec *codec);
+
 /* False for a zero vector under cosine, which has no code. */
 extern bool hnswf_vector_has_code(HnswfMetric metric, int dimensions,
 								  const float *vector);
+
+/* Relative to the nearest centre, or to a given one. */
 extern void hnswf_encode(const HnswfCodec *codec, const float *vector,
 						 HnswfCode *code);
+extern void hnswf_encode_at(const HnswfCodec *codec, int centre,
+							const float *vector, HnswfCode *code);
 
 /* The vector that a code stands for; under cosine, of about unit length. */
 extern void hnswf_decode(const HnswfCodec *codec, const HnswfCode *code,
@@ -72,7 +103,8 @@ extern void hnswf_decode(const HnswfCodec *codec, const HnswfCode *code,
 
 /*
  * The code of the mean of n > 0 codes.  Returns their mean squared distance
- * from it.
+ * from it.  Only those with the commonest centre count, as the others may have
+ * errors far greater than that distance.
  */
 extern float hnswf_code_mean(const HnswfCodec *codec,
 							 const HnswfCode *const *codes, int n,
@@ -81,7 +113,10 @@ extern float hnswf_code_mean(const HnswfCodec *codec,
 extern HnswfQuery *hnswf_query_create(const HnswfCodec *codec);
 extern void hnswf_query_set_vector(HnswfQuery *query, const float *vector);
 
-/* Both copy what they need of the code. */
+/*
+ * Both copy what they need of the code.  Against the codes of another centre,
+ * such a query has no certain margins.
+ */
 extern void hnswf_query_set_code(HnswfQuery *query, const HnswfCode *code);
 extern void hnswf_query_set_code_euclidean(HnswfQuery *query,
 										   const HnswfCode *code);

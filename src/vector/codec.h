@@ -15,6 +15,12 @@
 #define HNSWF_LEAST_NORM 1e-15
 #define HNSWF_GREATEST_NORM 1e17
 
+typedef struct HnswfCentre
+{
+	float *vector;
+	double norm;
+} HnswfCentre;
+
 struct HnswfCodec
 {
 	HnswfMetric metric;
@@ -23,8 +29,8 @@ struct HnswfCodec
 	int bytes;	/* in a code's data */
 	int padded; /* length of the arrays below, which end in zeros */
 	HnswfRotation *rotation;
-	float *centre;
-	double centre_norm;
+	int ncentres;
+	HnswfCentre centres[HNSWF_MAX_CENTRES];
 
 	/* See margin.c; the array is indexed by HnswfMargin. */
 	double rounding[2];
@@ -37,19 +43,41 @@ struct HnswfCodec
 	double *sum;
 };
 
-struct HnswfQuery
+/* A query, as it is scored against the codes of one centre. */
+typedef struct HnswfCentredQuery
 {
 	HnswfKernelQuery prepared;
-	HnswfScorer score;
-	const HnswfCodec *codec;
-	bool euclidean; /* else estimates are negative inner products */
-	double norm;	/* of the point */
-	double error;	/* of the point's quantization; may be infinite */
+	const HnswfCentre *centre;
+	double norm;  /* of the point */
+	double error; /* of the point's quantization; may be infinite */
+	bool decoded; /* from a code, so that the error has any direction */
 
 	/* For inner products: the vector is the point plus this many centres. */
 	double centres;
 	double vector_norm;
+} HnswfCentredQuery;
+
+/* What a query needs for more centres than one.  Scoring changes it. */
+typedef struct HnswfOtherCentres HnswfOtherCentres;
+
+struct HnswfQuery
+{
+	HnswfCentredQuery own; /* for a code's centre, or else the first */
+	HnswfScorer score;	   /* the kernel itself, if there is one centre */
+	const HnswfCodec *codec;
+	bool euclidean; /* else estimates are negative inner products */
+	int ncentres;	/* that the codec had when the query was set */
+	HnswfOtherCentres *others;
+	MemoryContext context;
 };
+
+/* How a vector becomes a point, before it is rotated. */
+typedef struct HnswfCentring
+{
+	bool normalize; /* if the metric asks for that */
+	const HnswfCentre *centre;
+	float multiple; /* of the centre, to subtract */
+} HnswfCentring;
 
 /* What is known of a point besides its elements. */
 typedef struct HnswfPoint
@@ -62,13 +90,27 @@ typedef struct HnswfPoint
 
 extern double hnswf_exact_dot(const float *a, const float *b, int n);
 
-/*
- * Subtracts a multiple of the centre from the vector, rotates the rest and
- * quantizes it to "bits" in "data".
- */
+/* Centres and rotates the vector, and quantizes it to "bits" in "data". */
 extern HnswfPoint hnswf_code_vector(const HnswfCodec *codec,
-									const float *vector, float centres,
+									const float *vector, HnswfCentring centring,
 									int bits, void *data);
+
+/* For a normalized vector.  Also gives the squared distance. */
+extern int hnswf_nearest_centre(const HnswfCodec *codec, const float *vector,
+								float *distance);
+
+/* The first centre stands in for one that the codec lacks. */
+static inline const HnswfCentre *
+hnswf_centre_of(const HnswfCodec *codec, const HnswfCode *code)
+{
+	int centre = hnswf_code_centre(code);
+
+	return &codec->centres[centre < codec->ncentres ? centre : 0];
+}
+
+/* The query for the code's centre, which is prepared when first met. */
+extern const HnswfCentredQuery *hnswf_query_for(const HnswfQuery *query,
+												const HnswfCode *code);
 
 /* Quantizes codec->point. */
 extern HnswfPoint hnswf_quantize(const HnswfCodec *codec, int bits, void *data);
@@ -81,7 +123,7 @@ extern int32 hnswf_unpack4(const HnswfCodec *codec, const uint8 *data,
 static inline float
 hnswf_code_error(const HnswfCode *code)
 {
-	uint32 bits = (uint32) code->error << 16;
+	uint32 bits = (uint32) (code->error & ~HNSWF_LATER_CENTRE) << 16;
 	float error;
 
 	memcpy(&error, &bits, sizeof(error));

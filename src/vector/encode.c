@@ -44,13 +44,13 @@ normalizer(HnswfMetric metric, int dimensions, const float *vector)
 }
 
 void
-hnswf_centre_add(HnswfMetric metric, int dimensions, const float *vector,
-				 double *sum)
+hnswf_normalize(HnswfMetric metric, int dimensions, const float *vector,
+				float *normalized)
 {
 	double factor = normalizer(metric, dimensions, vector);
 
 	for (int i = 0; i < dimensions; i++)
-		sum[i] += factor * vector[i];
+		normalized[i] = (float) (factor * vector[i]);
 }
 
 bool
@@ -81,16 +81,52 @@ hnswf_codec_create(HnswfMetric metric, int dimensions, int bits, uint32 seed,
 		.bytes = hnswf_code_size(dimensions, bits) - HNSWF_BLOCK,
 		.padded = padded,
 		.rotation = hnswf_rotation_create(dimensions, seed),
-		.centre = palloc0(padded * sizeof(float)),
-		.centre_norm = sqrt(hnswf_exact_dot(centre, centre, dimensions)),
 		.point = palloc0(padded * sizeof(float)),
 		.levels = palloc(padded * sizeof(float)),
 		.trial = palloc(padded * sizeof(float)),
 		.sum = palloc(padded * sizeof(double)),
 	};
-	memcpy(codec->centre, centre, dimensions * sizeof(float));
+	hnswf_codec_add_centre(codec, centre);
 	hnswf_prepare_margins(codec);
 	return codec;
+}
+
+void
+hnswf_codec_add_centre(HnswfCodec *codec, const float *centre)
+{
+	float *copy = palloc0(codec->padded * sizeof(float));
+
+	Assert(codec->ncentres < HNSWF_MAX_CENTRES);
+	memcpy(copy, centre, codec->dimensions * sizeof(float));
+	codec->centres[codec->ncentres++] = (HnswfCentre){
+		copy, sqrt(hnswf_exact_dot(centre, centre, codec->dimensions))};
+}
+
+int
+hnswf_codec_centres(const HnswfCodec *codec)
+{
+	return codec->ncentres;
+}
+
+int
+hnswf_nearest_centre(const HnswfCodec *codec, const float *vector,
+					 float *distance)
+{
+	int nearest = 0;
+
+	*distance = INFINITY;
+	for (int i = 0; i < codec->ncentres; i++)
+	{
+		float to_centre = hnswf_kernels->squared_distance(
+			vector, codec->centres[i].vector, codec->dimensions);
+
+		if (to_centre < *distance)
+		{
+			*distance = to_centre;
+			nearest = i;
+		}
+	}
+	return nearest;
 }
 
 /*
@@ -127,16 +163,21 @@ load_vector(const HnswfCodec *codec, const float *vector)
 
 /* As hnswf_code_vector, for the vector in codec->point. */
 static HnswfPoint
-code_loaded(const HnswfCodec *codec, float centres, int bits, void *data)
+code_loaded(const HnswfCodec *codec, HnswfCentring centring, int bits,
+			void *data)
 {
-	double factor = normalizer(codec->metric, codec->dimensions, codec->point);
+	const float *centre = centring.centre->vector;
+	double factor =
+		centring.normalize
+			? normalizer(codec->metric, codec->dimensions, codec->point)
+			: 1;
 	double shift = 0;
 	HnswfPoint point;
 
-	subtract_centre(codec->point, factor, codec->centre, centres,
+	subtract_centre(codec->point, factor, centre, centring.multiple,
 					codec->padded);
 	if (codec->metric == HNSWF_INNER_PRODUCT)
-		shift = hnswf_exact_dot(codec->centre, codec->point, codec->dimensions);
+		shift = hnswf_exact_dot(centre, codec->point, codec->dimensions);
 	hnswf_rotate(codec->rotation, codec->point);
 
 	point = hnswf_quantize(codec, bits, data);
@@ -149,11 +190,11 @@ code_loaded(const HnswfCodec *codec, float centres, int bits, void *data)
 }
 
 HnswfPoint
-hnswf_code_vector(const HnswfCodec *codec, const float *vector, float centres,
-				  int bits, void *data)
+hnswf_code_vector(const HnswfCodec *codec, const float *vector,
+				  HnswfCentring centring, int bits, void *data)
 {
 	load_vector(codec, vector);
-	return code_loaded(codec, centres, bits, data);
+	return code_loaded(codec, centring, bits, data);
 }
 
 /* The upper half of a float that is no less than the error. */
@@ -168,26 +209,48 @@ round_error_up(double error)
 }
 
 static void
-write_header(const HnswfPoint *point, uint16 fingerprint, HnswfCode *code)
+write_header(const HnswfPoint *point, int centre, uint16 fingerprint,
+			 HnswfCode *code)
 {
 	code->scale = point->scale;
 	code->norm2 = (float) point->norm2;
 	code->shift = (float) point->shift;
 	code->error = round_error_up(point->error);
 	code->fingerprint = fingerprint;
+	if (centre > 0)
+	{
+		code->error |= HNSWF_LATER_CENTRE;
+		code->fingerprint += centre - fingerprint % HNSWF_MAX_CENTRES;
+	}
 }
 
 void
-hnswf_encode(const HnswfCodec *codec, const float *vector, HnswfCode *code)
+hnswf_encode_at(const HnswfCodec *codec, int centre, const float *vector,
+				HnswfCode *code)
 {
+	HnswfCentring centring = {true, &codec->centres[centre], 1};
 	uint32 hash;
 	HnswfPoint point;
 
 	load_vector(codec, vector);
 	hash = hash_bytes((const unsigned char *) codec->point,
 					  codec->dimensions * (int) sizeof(float));
-	point = code_loaded(codec, 1, codec->bits, code->data);
-	write_header(&point, (uint16) hash, code);
+	point = code_loaded(codec, centring, codec->bits, code->data);
+	write_header(&point, centre, (uint16) hash, code);
+}
+
+void
+hnswf_encode(const HnswfCodec *codec, const float *vector, HnswfCode *code)
+{
+	int centre = 0;
+	float distance;
+
+	if (codec->ncentres > 1)
+	{
+		hnswf_normalize(codec->metric, codec->dimensions, vector, codec->point);
+		centre = hnswf_nearest_centre(codec, codec->point, &distance);
+	}
+	hnswf_encode_at(codec, centre, vector, code);
 }
 
 static void
@@ -226,19 +289,39 @@ add_point(const HnswfCodec *codec, const HnswfCode *code)
 void
 hnswf_decode(const HnswfCodec *codec, const HnswfCode *code, float *vector)
 {
+	const float *centre = hnswf_centre_of(codec, code)->vector;
+
 	memset(codec->sum, 0, codec->padded * sizeof(double));
 	add_point(codec, code);
 	for (int i = 0; i < codec->dimensions; i++)
 		vector[i] = (float) codec->sum[i];
 	hnswf_rotate_back(codec->rotation, vector);
 	for (int i = 0; i < codec->dimensions; i++)
-		vector[i] += codec->centre[i];
+		vector[i] += centre[i];
+}
+
+/* Of two that are as common, the later, which was added to do better. */
+static int
+commonest_centre(const HnswfCode *const *codes, int n, int *count)
+{
+	int counts[HNSWF_MAX_CENTRES] = {0};
+	int commonest = 0;
+
+	for (int i = 0; i < n; i++)
+		counts[hnswf_code_centre(codes[i])]++;
+	for (int centre = 1; centre < HNSWF_MAX_CENTRES; centre++)
+		if (counts[centre] >= counts[commonest])
+			commonest = centre;
+	*count = counts[commonest];
+	return commonest;
 }
 
 float
 hnswf_code_mean(const HnswfCodec *codec, const HnswfCode *const *codes, int n,
 				HnswfCode *mean)
 {
+	int count;
+	int centre = commonest_centre(codes, n, &count);
 	double norm2 = 0;
 	double shift = 0;
 	double spread;
@@ -248,17 +331,19 @@ hnswf_code_mean(const HnswfCodec *codec, const HnswfCode *const *codes, int n,
 	memset(codec->sum, 0, codec->padded * sizeof(double));
 	for (int i = 0; i < n; i++)
 	{
+		if (hnswf_code_centre(codes[i]) != centre)
+			continue;
 		add_point(codec, codes[i]);
 		norm2 += codes[i]->norm2;
 		shift += codes[i]->shift;
 	}
 	for (int i = 0; i < codec->dimensions; i++)
-		codec->point[i] = (float) (codec->sum[i] / n);
+		codec->point[i] = (float) (codec->sum[i] / count);
 
 	point = hnswf_quantize(codec, codec->bits, mean->data);
-	point.shift = shift / n;
-	write_header(&point, 0, mean);
+	point.shift = shift / count;
+	write_header(&point, centre, 0, mean);
 
-	spread = norm2 / n - point.norm2;
+	spread = norm2 / count - point.norm2;
 	return spread > 0 ? (float) spread : 0;
 }

@@ -57,10 +57,10 @@ combine_errors(const HnswfCodec *codec, double a, double b, HnswfMargin kind)
  * which we solve for d.
  */
 static double
-euclidean_margin(const HnswfQuery *query, const HnswfCode *code, double ex,
-				 double estimate, HnswfMargin kind)
+euclidean_margin(const HnswfCodec *codec, const HnswfCentredQuery *query,
+				 const HnswfCode *code, double ex, double estimate,
+				 HnswfMargin kind)
 {
-	const HnswfCodec *codec = query->codec;
 	double eq = query->error;
 	double noise = combine_errors(codec, eq, ex, kind);
 	double rest = estimate - 2 * eq * ex - UNDERFLOW_LOSS;
@@ -84,18 +84,17 @@ euclidean_margin(const HnswfQuery *query, const HnswfCode *code, double ex,
  * on the row's norm, so it is allowed for here.
  */
 static double
-inner_product_margin(const HnswfQuery *query, const HnswfCode *code, double ex,
-					 HnswfMargin kind)
+inner_product_margin(const HnswfCodec *codec, const HnswfCentredQuery *query,
+					 const HnswfCode *code, double ex, HnswfMargin kind)
 {
-	const HnswfCodec *codec = query->codec;
 	double eq = query->error;
 	double q = query->norm;
 	double x = sqrt(fabsf(code->norm2));
 
 	/* Bounds on the norms of the two vectors, quantized or not. */
 	double query_norm =
-		HNSWF_LEAST_NORM + q + eq + fabs(query->centres) * codec->centre_norm;
-	double row_norm = HNSWF_LEAST_NORM + x + ex + codec->centre_norm;
+		HNSWF_LEAST_NORM + q + eq + fabs(query->centres) * query->centre->norm;
+	double row_norm = HNSWF_LEAST_NORM + x + ex + query->centre->norm;
 	double rounding =
 		ESTIMATE_ROUNDING + codec->rounding[kind] * (codec->bits == 32 ? 2 : 1);
 
@@ -110,15 +109,18 @@ float
 hnswf_margin(const HnswfQuery *query, const HnswfCode *code, float estimate,
 			 HnswfMargin kind)
 {
+	const HnswfCentredQuery *centred = hnswf_query_for(query, code);
 	double ex = hnswf_code_error(code);
 	double margin;
 
-	if (!(ex + query->error < FLT_MAX && fabsf(estimate) < FLT_MAX))
+	if (!(ex + centred->error < FLT_MAX && fabsf(estimate) < FLT_MAX) ||
+		(centred->decoded && kind == HNSWF_MARGIN_CERTAIN))
 		return INFINITY;
 
-	margin = query->euclidean
-				 ? euclidean_margin(query, code, ex, estimate, kind)
-				 : inner_product_margin(query, code, ex, kind);
+	margin =
+		query->euclidean
+			? euclidean_margin(query->codec, centred, code, ex, estimate, kind)
+			: inner_product_margin(query->codec, centred, code, ex, kind);
 
 	/* The caller subtracts in floats. */
 	margin += 4 * HNSWF_ROUNDOFF * (fabs(margin) + fabsf(estimate));
@@ -136,13 +138,14 @@ float
 hnswf_likely_error(const HnswfQuery *query, const HnswfCode *code,
 				   float estimate)
 {
-	double errors = hnswf_code_error(code) + query->error;
+	const HnswfCentredQuery *centred = hnswf_query_for(query, code);
+	double errors = hnswf_code_error(code) + centred->error;
 	double least = errors * errors + 16 * HNSWF_LEAST_NORM * HNSWF_LEAST_NORM +
 				   UNDERFLOW_LOSS;
 
 	if (query->codec->bits != 32)
 		least += 2 * ESTIMATE_ROUNDING *
-				 (query->norm * query->norm + fabsf(code->norm2));
+				 (centred->norm * centred->norm + fabsf(code->norm2));
 	if (query->euclidean && !(estimate > least))
 		estimate = least < FLT_MAX ? (float) least : FLT_MAX;
 	return hnswf_margin(query, code, estimate, HNSWF_MARGIN_LIKELY);

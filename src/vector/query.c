@@ -10,7 +10,8 @@
  *
  *		negative inner product = -(query's vector).c - a c.x - q.x
  *
- * Only q.x is estimated; a code stores |x|^2 and c.x.
+ * Only q.x is estimated; a code stores |x|^2 and c.x.  The query has another
+ * point for each centre.
  */
 #include "postgres.h"
 
@@ -26,6 +27,20 @@
 #define SPREAD_WEIGHT 0.5f
 #define SPREAD_DEVIATIONS 3
 
+struct HnswfOtherCentres
+{
+	HnswfScorer kernel;
+	bool is_code;
+	HnswfCode *code;
+	float *vector;	 /* a code's is decoded for the first other centre */
+	uint32 prepared; /* a bit for each centre */
+	HnswfCentredQuery *centred[HNSWF_MAX_CENTRES];
+};
+
+StaticAssertDecl(HNSWF_MAX_CENTRES <= 32, "each centre needs a bit");
+StaticAssertDecl(offsetof(HnswfQuery, own.prepared) == 0,
+				 "score_by_centre() casts one to the other");
+
 /* A vector is quantized more finely than 4-bit codes are. */
 static int
 query_bits(const HnswfCodec *codec)
@@ -33,116 +48,235 @@ query_bits(const HnswfCodec *codec)
 	return Max(codec->bits, 8);
 }
 
+static void
+allocate_elements(const HnswfCodec *codec, HnswfKernelQuery *prepared)
+{
+	char *space = palloc0(codec->padded * query_bits(codec) / 8 +
+						  HNSWF_QUERY_PADDING + PG_CACHE_LINE_SIZE);
+
+	prepared->elements = (void *) CACHELINEALIGN(space);
+	prepared->bytes = codec->bytes;
+}
+
 HnswfQuery *
 hnswf_query_create(const HnswfCodec *codec)
 {
 	HnswfQuery *query = palloc0(sizeof(HnswfQuery));
-	char *space = palloc0(codec->padded * query_bits(codec) / 8 +
-						  HNSWF_QUERY_PADDING + PG_CACHE_LINE_SIZE);
 
 	query->codec = codec;
-	query->prepared.elements = (void *) CACHELINEALIGN(space);
-	query->prepared.bytes = codec->bytes;
+	query->context = CurrentMemoryContext;
+	allocate_elements(codec, &query->own.prepared);
 	return query;
 }
 
 static HnswfScorer
-choose_scorer(int bits, bool euclidean)
+choose_kernel(const HnswfQuery *query)
 {
+	int bits = query->codec->bits;
+
 	if (bits == 32)
-		return euclidean ? hnswf_kernels->score32_euclidean
-						 : hnswf_kernels->score32;
+		return query->euclidean ? hnswf_kernels->score32_euclidean
+								: hnswf_kernels->score32;
 	return bits == 8 ? hnswf_kernels->score8 : hnswf_kernels->score4;
 }
 
 static void
-set_point(HnswfQuery *query, const HnswfPoint *point, bool euclidean)
+set_euclidean(HnswfCentredQuery *centred, const HnswfPoint *point)
 {
-	query->score = choose_scorer(query->codec->bits, euclidean);
-	query->euclidean = euclidean;
-	query->norm = sqrt(fabs(point->norm2));
-	query->error = point->error;
+	centred->norm = sqrt(fabs(point->norm2));
+	centred->error = point->error;
+	centred->prepared.base = (float) point->norm2;
+	centred->prepared.term_offset = offsetof(HnswfCode, norm2);
+	centred->prepared.weight = 1;
+	centred->prepared.factor = -2 * point->scale;
 }
 
 static void
-set_euclidean(HnswfQuery *query, const HnswfPoint *point)
+set_inner_product(HnswfCentredQuery *centred, const HnswfPoint *point,
+				  float centres, double centre_product)
 {
-	set_point(query, point, true);
-	query->prepared.base = (float) point->norm2;
-	query->prepared.term_offset = offsetof(HnswfCode, norm2);
-	query->prepared.weight = 1;
-	query->prepared.factor = -2 * point->scale;
-}
-
-static void
-set_inner_product(HnswfQuery *query, const HnswfPoint *point, float centres,
-				  double centre_product)
-{
-	double along = centres * query->codec->centre_norm;
+	double along = centres * centred->centre->norm;
 	double norm2 = point->norm2 + 2.0 * centres * point->shift + along * along;
 
-	set_point(query, point, false);
-	query->centres = centres;
-	query->vector_norm = sqrt(fabs(norm2));
-	query->prepared.base = (float) -centre_product;
-	query->prepared.term_offset = offsetof(HnswfCode, shift);
-	query->prepared.weight = -centres;
-	query->prepared.factor = -point->scale;
+	centred->norm = sqrt(fabs(point->norm2));
+	centred->error = point->error;
+	centred->centres = centres;
+	centred->vector_norm = sqrt(fabs(norm2));
+	centred->prepared.base = (float) -centre_product;
+	centred->prepared.term_offset = offsetof(HnswfCode, shift);
+	centred->prepared.weight = -centres;
+	centred->prepared.factor = -point->scale;
 }
 
 static HnswfPoint
-load_vector(HnswfQuery *query, const float *vector, float centres)
+load_vector(const HnswfCodec *codec, HnswfCentredQuery *centred,
+			const float *vector, float centres)
 {
-	const HnswfCodec *codec = query->codec;
-	const int8 *elements = query->prepared.elements;
+	const int8 *elements = centred->prepared.elements;
+	HnswfCentring centring = {!centred->decoded, centred->centre, centres};
 	HnswfPoint point = hnswf_code_vector(
-		codec, vector, centres, query_bits(codec), query->prepared.elements);
+		codec, vector, centring, query_bits(codec), centred->prepared.elements);
 	int32 sum = 0;
 
 	if (codec->bits == 4)
 		for (int at = 0; at < codec->padded; at += HNSWF_BLOCK)
 			for (int i = 0; i < HNSWF_BLOCK; i++)
 				sum += elements[(size_t) at + i];
-	query->prepared.element_sum = sum;
+	centred->prepared.element_sum = sum;
 	return point;
 }
 
-void
-hnswf_query_set_vector(HnswfQuery *query, const float *vector)
+/* The caller has set "centre" and "decoded". */
+static void
+centre_vector(const HnswfQuery *query, HnswfCentredQuery *centred,
+			  const float *vector)
 {
 	const HnswfCodec *codec = query->codec;
+	const HnswfCentre *centre = centred->centre;
 	HnswfPoint point;
 
-	if (codec->metric == HNSWF_INNER_PRODUCT)
+	if (!query->euclidean)
 	{
 		double product =
-			hnswf_exact_dot(vector, codec->centre, codec->dimensions);
+			hnswf_exact_dot(vector, centre->vector, codec->dimensions);
 		float centres = 0;
 
 		/*
 		 * Take out all that lies along the centre.  That leaves the least to
 		 * quantize, also when the query is much shorter than the rows.
 		 */
-		if (codec->centre_norm > HNSWF_LEAST_NORM)
-			centres =
-				(float) (product / (codec->centre_norm * codec->centre_norm));
+		if (centre->norm > HNSWF_LEAST_NORM)
+			centres = (float) (product / (centre->norm * centre->norm));
 		if (isinf(centres))
 			centres = 0;
-		point = load_vector(query, vector, centres);
-		set_inner_product(query, &point, centres, product);
+		point = load_vector(codec, centred, vector, centres);
+		set_inner_product(centred, &point, centres, product);
 	}
 	else
 	{
-		point = load_vector(query, vector, 1);
-		set_euclidean(query, &point);
+		point = load_vector(codec, centred, vector, 1);
+		set_euclidean(centred, &point);
 	}
 }
 
-static HnswfPoint
-load_code(HnswfQuery *query, const HnswfCode *code)
+static pg_noinline void
+prepare_other_centre(const HnswfQuery *query, int centre)
 {
-	HnswfKernelQuery *prepared = &query->prepared;
+	HnswfOtherCentres *others = query->others;
+	HnswfCentredQuery *centred = others->centred[centre];
 
+	if (centred == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(query->context);
+
+		centred = palloc0(sizeof(HnswfCentredQuery));
+		allocate_elements(query->codec, &centred->prepared);
+		others->centred[centre] = centred;
+		MemoryContextSwitchTo(caller);
+	}
+	if (others->is_code && others->prepared == 0)
+		hnswf_decode(query->codec, others->code, others->vector);
+
+	centred->centre = &query->codec->centres[centre];
+	centred->decoded = others->is_code;
+	centre_vector(query, centred, others->vector);
+	if (others->is_code)
+		centred->error += query->own.error;
+	others->prepared |= (uint32) 1 << centre;
+}
+
+static inline const HnswfCentredQuery *
+query_for_centre(const HnswfQuery *query, int centre)
+{
+	if (centre >= query->ncentres ||
+		query->own.centre == &query->codec->centres[centre])
+		return &query->own;
+	if (!(query->others->prepared >> centre & 1))
+		prepare_other_centre(query, centre);
+	return query->others->centred[centre];
+}
+
+const HnswfCentredQuery *
+hnswf_query_for(const HnswfQuery *query, const HnswfCode *code)
+{
+	return query_for_centre(query, hnswf_code_centre(code));
+}
+
+/* Stands in for the kernel, and hands it each run of codes with one centre. */
+static void
+score_by_centre(const HnswfKernelQuery *own, const HnswfCode *const *codes,
+				int n, float *estimates)
+{
+	const HnswfQuery *query = (const HnswfQuery *) own;
+
+	for (int start = 0, end; start < n; start = end)
+	{
+		int centre = hnswf_code_centre(codes[start]);
+
+		end = start + 1;
+		while (end < n && hnswf_code_centre(codes[end]) == centre)
+			end++;
+		query->others->kernel(&query_for_centre(query, centre)->prepared,
+							  codes + start, end - start, estimates + start);
+	}
+}
+
+/* Keeps the vector, or else the code, to prepare for other centres from. */
+static pg_noinline void
+expect_other_centres(HnswfQuery *query, const float *vector,
+					 const HnswfCode *code)
+{
+	Size vector_size = query->codec->dimensions * sizeof(float);
+	Size code_size = hnswf_codec_code_size(query->codec);
+	HnswfOtherCentres *others = query->others;
+
+	if (others == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(query->context);
+
+		others = palloc0(sizeof(HnswfOtherCentres));
+		others->vector = palloc(vector_size);
+		others->code = palloc(code_size);
+		query->others = others;
+		MemoryContextSwitchTo(caller);
+	}
+	if (vector != NULL)
+		memcpy(others->vector, vector, vector_size);
+	else
+		memcpy(others->code, code, code_size);
+	others->is_code = vector == NULL;
+	others->prepared = 0;
+	others->kernel = query->score;
+	query->score = score_by_centre;
+}
+
+static inline void
+reset_query(HnswfQuery *query, bool euclidean, const float *vector,
+			const HnswfCode *code)
+{
+	query->euclidean = euclidean;
+	query->score = choose_kernel(query);
+	query->ncentres = query->codec->ncentres;
+	if (query->ncentres > 1)
+		expect_other_centres(query, vector, code);
+}
+
+void
+hnswf_query_set_vector(HnswfQuery *query, const float *vector)
+{
+	reset_query(query, query->codec->metric != HNSWF_INNER_PRODUCT, vector,
+				NULL);
+	query->own.centre = &query->codec->centres[0];
+	centre_vector(query, &query->own, vector);
+}
+
+static HnswfPoint
+load_code(HnswfQuery *query, const HnswfCode *code, bool euclidean)
+{
+	HnswfKernelQuery *prepared = &query->own.prepared;
+
+	reset_query(query, euclidean, NULL, code);
+	query->own.centre = hnswf_centre_of(query->codec, code);
 	if (query->codec->bits == 4)
 		prepared->element_sum =
 			hnswf_unpack4(query->codec, code->data, prepared->elements);
@@ -159,23 +293,23 @@ load_code(HnswfQuery *query, const HnswfCode *code)
 void
 hnswf_query_set_code(HnswfQuery *query, const HnswfCode *code)
 {
-	const HnswfCodec *codec = query->codec;
-	HnswfPoint point = load_code(query, code);
+	HnswfCentredQuery *own = &query->own;
+	HnswfPoint point =
+		load_code(query, code, query->codec->metric != HNSWF_INNER_PRODUCT);
 
-	if (codec->metric == HNSWF_INNER_PRODUCT)
-		set_inner_product(query, &point, 1,
-						  codec->centre_norm * codec->centre_norm +
-							  point.shift);
+	if (query->euclidean)
+		set_euclidean(own, &point);
 	else
-		set_euclidean(query, &point);
+		set_inner_product(own, &point, 1,
+						  own->centre->norm * own->centre->norm + point.shift);
 }
 
 void
 hnswf_query_set_code_euclidean(HnswfQuery *query, const HnswfCode *code)
 {
-	HnswfPoint point = load_code(query, code);
+	HnswfPoint point = load_code(query, code, true);
 
-	set_euclidean(query, &point);
+	set_euclidean(&query->own, &point);
 }
 
 float
@@ -183,7 +317,7 @@ hnswf_estimate(const HnswfQuery *query, const HnswfCode *code)
 {
 	float estimate;
 
-	query->score(&query->prepared, &code, 1, &estimate);
+	query->score(&query->own.prepared, &code, 1, &estimate);
 	return estimate;
 }
 
@@ -191,7 +325,7 @@ void
 hnswf_estimate_each(const HnswfQuery *query, const HnswfCode *const *codes,
 					int n, float *estimates)
 {
-	query->score(&query->prepared, codes, n, estimates);
+	query->score(&query->own.prepared, codes, n, estimates);
 }
 
 void
@@ -207,19 +341,19 @@ hnswf_estimate_run(const HnswfQuery *query, const void *first, int stride,
 
 		for (int i = 0; i < count; i++, next += stride)
 			codes[i] = (const HnswfCode *) next;
-		query->score(&query->prepared, codes, count, estimates + done);
+		query->score(&query->own.prepared, codes, count, estimates + done);
 	}
 }
 
 float
 hnswf_least_estimate(const HnswfQuery *query, const HnswfCode *code)
 {
-	double centre = query->codec->centre_norm;
+	double centre = hnswf_centre_of(query->codec, code)->norm;
 
 	if (query->euclidean)
 		return 0;
 	return (
-		float) (-query->vector_norm *
+		float) (-query->own.vector_norm *
 				sqrt(fabs(code->norm2 + 2.0 * code->shift + centre * centre)));
 }
 
@@ -245,7 +379,7 @@ hnswf_group_ranks(const HnswfQuery *query, const float *estimates,
 	}
 	else
 	{
-		double reach = SPREAD_DEVIATIONS * query->vector_norm /
+		double reach = SPREAD_DEVIATIONS * query->own.vector_norm /
 					   sqrt(query->codec->dimensions);
 		float weight = (float) Min(reach, HNSWF_GREATEST_NORM);
 

@@ -95,7 +95,11 @@ encode_sample(HnswfMetric metric, int dims, int bits, int averaged)
 	uint32 seed = below(1000);
 
 	for (int row = 0; row < averaged; row++)
-		hnswf_centre_add(metric, dims, vectors[row], sum);
+	{
+		hnswf_normalize(metric, dims, vectors[row], vectors[ROWS]);
+		for (int i = 0; i < dims; i++)
+			sum[i] += vectors[ROWS][i];
+	}
 	for (int i = 0; i < dims; i++)
 		vectors[ROWS][i] = sum[i] / Max(averaged, 1);
 	pfree(sum);
@@ -113,6 +117,26 @@ encode_sample(HnswfMetric metric, int dims, int bits, int averaged)
 	snprintf(sample.label, sizeof(sample.label),
 			 "metric %d, %d dimensions, %d bits", metric, dims, bits);
 	return sample;
+}
+
+/* Makes some rows centres too, and gives each row any of the centres. */
+static void
+add_centres(Sample *sample, int count)
+{
+	for (int i = 0; i < count; i++)
+	{
+		hnswf_normalize(sample->metric, sample->dims, vectors[below(ROWS)],
+						vectors[ROWS]);
+		hnswf_codec_add_centre(sample->codec, vectors[ROWS]);
+	}
+	for (int row = 0; row < ROWS; row++)
+	{
+		HnswfCode *code = (HnswfCode *) sample->codes[row];
+		int centre = below(1 + count);
+
+		hnswf_encode_at(sample->codec, centre, vectors[row], code);
+		CHECK(hnswf_code_centre(code) == centre, "%s", sample->label);
+	}
 }
 
 /* What an operator returns, summing in order or as our kernels do. */
@@ -185,7 +209,7 @@ check_bounds(const Sample *sample, const float *vector)
 }
 
 static void
-test_certain_margins(int trials)
+test_certain_margins(int trials, int later_centres)
 {
 	for (int trial = 0; trial < trials; trial++)
 	{
@@ -197,6 +221,8 @@ test_certain_margins(int trials)
 
 		make_vectors(dims, below(SHAPES), below(2) ? 1 : any_magnitude());
 		sample = encode_sample(below(3), dims, widths[below(3)], below(5));
+		if (later_centres > 0)
+			add_centres(&sample, 1 + below(later_centres));
 		for (int row = 0; row < ROWS; row += 2)
 		{
 			hnswf_query_set_vector(sample.query, vectors[row]);
@@ -205,7 +231,8 @@ test_certain_margins(int trials)
 			check_bounds(&sample, vectors[row]);
 		}
 	}
-	printf("ok - certain margins hold\n");
+	printf("ok - certain margins hold, with up to %d centres\n",
+		   1 + later_centres);
 }
 
 /* A likely margin must seldom fail, and yet not be so wide that none does. */
@@ -320,13 +347,41 @@ test_decoding(int dims, int bits)
 	CHECK(error < allowed * norm, "%s: %g of %g", sample.label, error, norm);
 }
 
+/* Whichever centres two codes have, they are about as far apart as their rows.
+ */
 static void
-test_garbage(HnswfMetric metric, int bits)
+test_across_centres(HnswfMetric metric, int bits)
+{
+	Sample sample;
+
+	make_vectors(200, ORDINARY, 1);
+	sample = encode_sample(metric, 200, bits, 3);
+	add_centres(&sample, 3);
+	for (int q = 0; q < ROWS; q++)
+	{
+		double scale = metric == HNSWF_COSINE ? 1 : 200;
+		float of_vector[ROWS];
+		float of_code[ROWS];
+
+		hnswf_query_set_vector(sample.query, vectors[q]);
+		hnswf_estimate_each(sample.query, sample.codes, ROWS, of_vector);
+		hnswf_query_set_code(sample.query, sample.codes[q]);
+		hnswf_estimate_each(sample.query, sample.codes, ROWS, of_code);
+		for (int row = 0; row < ROWS; row++)
+			CHECK(fabs(of_code[row] - of_vector[row]) <
+					  scale * (bits == 4 ? 0.12 : 0.01),
+				  "%s: %g, %g", sample.label, of_code[row], of_vector[row]);
+	}
+}
+
+static void
+test_garbage(HnswfMetric metric, int bits, int later_centres)
 {
 	Sample sample;
 
 	make_vectors(20, ORDINARY, 1);
 	sample = encode_sample(metric, 20, bits, 3);
+	add_centres(&sample, later_centres);
 	hnswf_query_set_vector(sample.query, vectors[0]);
 	for (int trial = 0; trial < 5000; trial++)
 	{
@@ -361,12 +416,16 @@ main(int argc, char **argv)
 		for (HnswfMetric metric = 0; metric <= HNSWF_INNER_PRODUCT; metric++)
 		{
 			test_mean(metric, widths[w]);
-			test_garbage(metric, widths[w]);
+			test_across_centres(metric, widths[w]);
+			test_garbage(metric, widths[w], 0);
+			test_garbage(metric, widths[w], 5);
 		}
 	}
 	printf("ok - errors, equal vectors, decoding, means and garbage\n");
 
-	test_certain_margins(argc > 1 ? atoi(argv[1]) : 10000);
+	test_certain_margins(argc > 1 ? atoi(argv[1]) : 10000, 0);
+	test_certain_margins(argc > 1 ? atoi(argv[1]) : 10000,
+						 HNSWF_MAX_CENTRES - 1);
 	for (HnswfMetric metric = 0; metric <= HNSWF_INNER_PRODUCT; metric++)
 	{
 		test_likely_margins(metric, 16, 8);
