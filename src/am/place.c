@@ -46,6 +46,13 @@
  */
 #define OUTLIER 4.0F
 
+/*
+ * Nor must a row that is farther from it than the cell's own rows are, and has
+ * this many neighbors this many times nearer.  It is one of a new group.
+ */
+#define GROUP_ROWS 8
+#define GROUP_NEARER 3.0F
+
 #define SEED_NEIGHBORS 24
 #define MIN_CAPACITY 16
 
@@ -103,15 +110,32 @@ is_foreign(Placement *placement, uint32 cell, float rank)
 		   (of_cell > 0 && rank > HNSWF_OTHER_SCALE * of_cell);
 }
 
+/* Under inner product, the neighbors' estimates are not distances. */
+static bool
+is_of_new_group(const Placement *placement, float rank, float spread)
+{
+	const HnswfQueue *neighbors = &placement->linker->neighbors;
+	float usual_rank;
+
+	if (hnswf_meta(placement->store)->metric == HNSWF_INNER_PRODUCT ||
+		neighbors->n < GROUP_ROWS || spread == 0)
+		return false;
+	hnswf_group_ranks(placement->query, &spread, &spread, 1, &usual_rank);
+	return rank > usual_rank &&
+		   rank > GROUP_NEARER *
+					  hnswf_scored_estimate(neighbors->items[GROUP_ROWS - 1]);
+}
+
 static bool
 would_take(Placement *placement, HnswfScored cell)
 {
 	HnswfStore *store = placement->store;
 	uint32 number = hnswf_scored_node(cell);
 	float rank = hnswf_scored_estimate(cell);
+	float spread = hnswf_unlocked_entry(store, number).spread;
 
-	return has_room(store, number) &&
-		   !is_outlier(rank, hnswf_unlocked_entry(store, number).spread) &&
+	return has_room(store, number) && !is_outlier(rank, spread) &&
+		   !is_of_new_group(placement, rank, spread) &&
 		   !is_foreign(placement, number, rank);
 }
 

@@ -148,7 +148,10 @@ propose_from_neighbors(const HnswfLinker *linker, float *centre)
 	measure_neighbors(linker, &neighbors);
 	for (int i = 0; i < neighbors.n && usual < radius; i++)
 	{
-		if (neighbors.estimates[i] >= radius)
+		/* A code that its centre has blurred may seem near to any row. */
+		if (neighbors.estimates[i] >= radius ||
+			hnswf_code_centre(hnswf_unlocked_code(store, neighbors.nodes[i])) !=
+				hnswf_code_centre(linker->code))
 			continue;
 		if (n == 0)
 			usual = usual_norm2(store, &neighbors, radius);

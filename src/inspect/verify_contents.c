@@ -106,21 +106,28 @@ check_centres(HnswfStore *store)
 	{
 		if (number < count)
 			check_centre(store, number);
-		else if (hnswf_centre_block(store, number) != 0)
+		else if (number > 0 && hnswf_centre_block(store, number) != 0)
 			hnswf_corrupted(store, HNSWF_META_BLOCK,
 							"has a gap in its list of centres");
 	}
 }
 
 static bool
-code_is_sane(Checker *checker, const HnswfCode *code)
+centre_exists_by_now(Checker *checker, int centre)
 {
-	int centre = hnswf_code_centre(code);
-
+	if (centre < hnswf_centre_count(checker->store))
+		return true;
 	if (centre >= hnswf_centre_count(checker->latest))
 		hnswf_store_refresh(checker->latest);
+	return centre < hnswf_centre_count(checker->latest);
+}
+
+static bool
+code_is_sane(Checker *checker, const HnswfCode *code)
+{
 	return is_amount(code->scale) && is_amount(code->norm2) &&
-		   !isnan(code->shift) && centre < hnswf_centre_count(checker->latest);
+		   !isnan(code->shift) &&
+		   centre_exists_by_now(checker, hnswf_code_centre(code));
 }
 
 static void
