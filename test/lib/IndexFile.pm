@@ -1,5 +1,5 @@
 # An index's file as a string, and the place of everything in it.  This is a
-# second implementation of format 1, so it must not follow a change to the C code
+# second implementation of formats 1 and 2, so it must not follow a change to the C code
 # unless the format's version changes too.  A position counts bytes in the file.
 package IndexFile;
 
@@ -101,6 +101,33 @@ sub set_meta
 	my ($self, $name, $value) = @_;
 
 	return $self->put(CONTENTS + $fields{$name}[0], $fields{$name}[1], $value);
+}
+
+# Format 2 lists the first blocks of up to 31 more centres, counted from 1.
+sub later_centre_at { return CONTENTS + 1276 + 4 * ($_[1] - 1); }
+
+sub centre_blocks
+{
+	my ($self) = @_;
+
+	return grep { $_ } $self->meta('centre'), $self->get($self->later_centre_at(1), 'L31');
+}
+
+sub centre
+{
+	my ($self, $number) = @_;
+	my $block = ($self->centre_blocks)[$number];
+
+	return map { $self->get(_item_at($block, 4, $_), 'f') } 0 .. $self->meta('dimensions') - 1;
+}
+
+# The centre of the code at a position.
+sub centre_of
+{
+	my ($self, $code) = @_;
+	my ($error, $fingerprint) = $self->get($code + 12, 'S2');
+
+	return $error & 0x8000 ? $fingerprint % 32 : 0;
 }
 
 sub kind

@@ -81,6 +81,31 @@ sub write_type_that_gains_a_hash
 	return;
 }
 
+# 1.0 centres this index on its first row, and so blurs the codes of all others.
+sub write_placeholder_first
+{
+	my ($node) = @_;
+
+	sql($node, q{
+		CALL create_items(0, 'blurred');
+		INSERT INTO blurred VALUES (0, array_fill(1e6, '{8}'), 0, '{}');
+		INSERT INTO blurred SELECT * FROM new_items(1, 1500);});
+	return;
+}
+
+sub gains_a_centre_ok
+{
+	my ($node) = @_;
+	my $info = "SELECT format_version, reindex_reason FROM hnswf_info('blurred_index');";
+
+	is(sql($node, $info), '1|imprecise codes', 'hnswf_info() says that a rebuild would pay');
+	sql($node, 'INSERT INTO blurred SELECT * FROM new_items(2001, 4000)');
+	is(sql($node, "SELECT check_promises('blurred'); $info"), "ok\n2|imprecise codes", 'new rows get a centre');
+	sql($node, 'UPDATE blurred SET tenant = 9 - tenant; VACUUM blurred');
+	is(sql($node, "SELECT check_index('blurred'); $info"), "ok\n2|", 'and so do new versions of the old');
+	return;
+}
+
 sub cases_ok
 {
 	my ($node, $when) = @_;
@@ -161,6 +186,7 @@ $probe->stop;
 my $release = start_release_node();
 write_usual_cases($release);
 write_dead_rows($release);
+write_placeholder_first($release);
 
 # Read now, as 1.0 takes the last of the following cases for corrupt.  The
 # calibration is left out: it is a hint, which a later library may discard.
@@ -184,7 +210,19 @@ cases_ok($node, 'before the update');
 functions_ok($node, 'before the update');
 changes_ok($node, 'before the update', 1);
 
+sql($node, q{
+	CREATE VIEW info AS SELECT * FROM hnswf_info('linked_index') WITH ORDINALITY;
+	CREATE VIEW infos AS SELECT name, info.*, (hnswf_info('linked_index')).m AS linked_m
+	  FROM cases, hnswf_info((name || '_index')::regclass) info;
+	REVOKE EXECUTE ON FUNCTION hnswf_info FROM PUBLIC;
+	GRANT EXECUTE ON FUNCTION hnswf_info TO pg_monitor;});
+my $uses_of_info = "TABLE info; TABLE infos ORDER BY name; SELECT pg_get_viewdef('infos');
+	SELECT proacl FROM pg_proc WHERE proname = 'hnswf_info'";
+my $used = sql($node, $uses_of_info);
+
 update_extensions($node);
+is(sql($node, $uses_of_info), $used, 'the update keeps the views on hnswf_info(), and its privileges');
+gains_a_centre_ok($node);
 cases_ok($node, 'after the update');
 functions_ok($node, 'after the update');
 changes_ok($node, 'after the update', 2);

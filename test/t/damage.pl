@@ -40,6 +40,17 @@ sub pointer { return put($_[0] * PAGE + IndexFile::NEXT, 'L', $_[1]); }
 sub list { my $layer = shift; return put($original->list_at(1, 0, $layer), 'L8', @_, (0) x 8); }
 sub all { my @steps = @_; return sub { my ($file) = @_; $_->($file) for @steps }; }
 
+# Adds a page, a copy of the first centre's, and lists it as a later centre.
+sub later_centre
+{
+	my ($number) = @_;
+
+	return all(sub { $_[0]{bytes} .= substr $_[0]{bytes}, $original->meta('centre') * PAGE, PAGE },
+		meta(version => 2), meta(next_block => $beyond + 1),
+		put($original->later_centre_at($number), 'L', $beyond));
+}
+sub name_second_centre { return put($_[0] + 12, 'S2', $original->get($_[0] + 12, 'S') | 0x8000, 1); }
+
 # Each case is a name, the damage, and what the verifier must say.
 my @structural = (
 	[ 'magic number', meta(magic => 1), qr/Block 0 is not an hnswf metapage/ ],
@@ -56,6 +67,14 @@ my @structural = (
 	[ 'calibrated rows', meta(calibrated_rows => -1), qr/impossible calibration/ ],
 	[ 'calibrated weight', meta(first_weight => NAN), qr/impossible calibration/ ],
 	[ 'centre', put($original->meta('centre') * PAGE + 68, 'f', NAN), qr/centre that is not finite/ ],
+	[ 'later centre', all(later_centre(1), put($beyond * PAGE + 68, 'f', NAN)),
+		qr/Block $beyond begins a centre that is not finite/ ],
+	[ 'later centre in format 1', all(later_centre(1), meta(version => 1)), qr/more centres than its format/ ],
+	[ 'gap among the centres', later_centre(2), qr/gap in its list of centres/ ],
+	[ 'shared centre', put($original->later_centre_at(1), 'L', $original->meta('centre')), qr/has two uses/ ],
+	[ 'missing centre', put($original->later_centre_at(1), 'L', $beyond), qr/Block $beyond is referenced but/ ],
+	[ 'centre of a code', name_second_centre($code), qr/impossible code for slot 0 of cell 1\b/ ],
+	[ 'centre of a centroid', name_second_centre($entry + 16), qr/impossible centroid for cell 1\b/ ],
 
 	(map { [ $original->kind($_) . ' page', kind($_), qr/Block $_ is not the expected kind/ ] }
 		0, $original->meta('centre'), $original->meta('directory'), $first, $tail,
@@ -114,6 +133,8 @@ my @only_against_heap = (
 	[ 'first key', flip($row_keys[0]), qr/\(0,1\) in slot $slot, with keys that are not the row's/ ],
 	[ 'last key', flip($row_keys[-1] + 7), qr/with keys that are not the row's/ ],
 	[ 'vector', flip($row_data), qr/\(0,1\) in slot $slot, with a vector that is not the row's/ ],
+	[ 'wrong centre', all(later_centre(1), name_second_centre($row_data - 16)),
+		qr/with a vector that is not the row's/ ],
 	[ 'wrong chain', all(meta(zero_head => $head), meta(null_head => 0), meta(null_open => 0)),
 		qr/with a vector that is not the row's/ ]);
 
@@ -121,6 +142,7 @@ my @legal = (
 	[ 'no change', all() ],
 	[ 'a link to a free slot', list(0, 256 + $capacity - 1) ],
 	[ 'a node with no links', list(0) ],
+	[ 'a centre that no code has', later_centre(1) ],
 	[ 'no entry point', meta(entry => 0) ],
 	[ 'a stale fill hint', put($entry + 8, 'L', 0) ],
 	[ 'a stale digest', put($original->digest_at(1, 0), 'L', 0) ],

@@ -1,5 +1,5 @@
-# The stored format.  If this fails, existing indexes would be misread: raise
-# HNSWF_FORMAT_VERSION, or undo the change.
+# The stored format.  If this fails, existing indexes would be misread: add a
+# format version, or undo the change.
 #
 # Which slot and which neighbors a row gets is free to change, so each row is
 # found by its TID.  The indexes are created empty, to make the first vector
@@ -149,6 +149,39 @@ for (@shapes)
 	is(md5_hex(map { $_->{code} } @rows), $digest, 'the codes');
 	ok(lists_are_in_place($file, @rows), 'the lists');
 	ok(digests_are_in_place($file, @rows), 'the digests of the keys');
+	sql($node, 'DROP TABLE pinned');
+}
+
+# Format 2.  A placeholder comes first, and its codes say so little of the rows
+# that one of those becomes the second centre.  Which one is free to change, so
+# the first few differ too little to change a code.
+for (
+	[ 'real_l2_ops', 5, 32, 'aef7b117e79f1c56ba732be2e83c832d' ],
+	[ 'real_ip_ops', 77, 4, '24e3c440b90a6ca9b5644d557ad297c8' ],
+	[ 'real_l2_ops', 2040, 8, '2b3d52a44a1c32534d123befefcc98d6' ])
+{
+	my ($class, $dimensions, $bits, $digest) = @$_;
+
+	sql($node, qq{
+		CREATE TABLE pinned (id int, embedding real[]);
+		CREATE INDEX pinned_index ON pinned USING hnswf (embedding $class) WITH (seed = 7, bits = $bits);
+		INSERT INTO pinned VALUES (0, array_fill(1e6, ARRAY[$dimensions]));
+		INSERT INTO pinned SELECT i, (i * 1e-30)::real || vec(1, $dimensions - 1) FROM generate_series(1, 20) i;
+		INSERT INTO pinned SELECT i, vec(i, $dimensions) FROM generate_series(21, 100) i;});
+
+	my $file = IndexFile->load($node, 'pinned_index');
+	my @rows = rows_of($file);
+	my @centres = map { $file->centre_of($file->code_at($_->{cell}, $_->{slot})) } @rows[ 0, 21 .. 100 ];
+	my (undef, @centre) = $file->centre(1);
+
+	note "format 2, $class, $dimensions dimensions, $bits bits";
+	is($file->meta('version'), 2, 'the version');
+	is(join(' ', map { $file->kind($_) } $file->centre_blocks), 'centre centre', 'the list of centres');
+	is(md5_hex(pack 'f*', @centre),
+		md5_hex(pack 'f*', split /\n/, sql($node, "SELECT unnest(vec(1, $dimensions - 1))::float8")),
+		'the second centre');
+	is(join('', @centres), '0' . '1' x 80, 'the centres of the codes');
+	is(md5_hex(map { $_->{code} } @rows[ 21 .. 100 ]), $digest, 'the codes');
 	sql($node, 'DROP TABLE pinned');
 }
 

@@ -35,6 +35,17 @@ for my $feedback (qw(on off))
 my $answer = "SELECT scan_index('items', 'tenant < 5', vec(-1), 50, 'gate')";
 is(sql($standby, $answer), sql($primary, $answer), 'both walk the same graph');
 
+my $session = $standby->background_psql('postgres');
+my $far = 'ARRAY(SELECT x + 1000 FROM unnest(vec(%s)) x)::real[]';
+my $check_far = sprintf "SELECT check_query('true', $far)", -1;
+
+$session->query_safe($check_far);
+sql($primary, sprintf "INSERT INTO items SELECT -i, $far, 0, '{}' FROM generate_series(1, 50) i", 'i');
+$primary->wait_for_catchup($standby);
+is($session->query_safe("SELECT format_version FROM hnswf_info('items_index'); $check_far"),
+	"2\nok", 'a session learns of a new centre');
+$session->quit;
+
 # The standby takes over in the middle of an insert and of a VACUUM.
 sql($primary, 'DELETE FROM items WHERE id % 3 = 0');
 for ([ 'vacuum-marked', 'VACUUM items' ],
