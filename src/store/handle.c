@@ -99,10 +99,8 @@ static void
 load_next_centre(HnswfStore *store, IndexCache *cache)
 {
 	float *centre = hnswf_read_centre(store, hnswf_codec_centres(cache->codec));
-	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(cache));
 
 	hnswf_codec_add_centre(cache->codec, centre);
-	MemoryContextSwitchTo(caller);
 	pfree(centre);
 }
 

@@ -81,8 +81,8 @@ extern HnswfCodec *hnswf_codec_create(HnswfMetric metric, int dimensions,
 extern int hnswf_codec_code_size(const HnswfCodec *codec);
 
 /*
- * Allocates in the current context.  A query learns of the centre when it is
- * next set; until then it takes the centre's codes for arbitrary bytes.
+ * A query learns of the centre when it is next set; until then it takes the
+ * centre's codes for arbitrary bytes.
  */
 extern void hnswf_codec_add_centre(HnswfCodec *codec, const float *centre);
 extern int hnswf_codec_centres(const HnswfCodec *codec);

@@ -15,10 +15,16 @@
 #define HNSWF_LEAST_NORM 1e-15
 #define HNSWF_GREATEST_NORM 1e17
 
+/* Codes that are handed to a kernel at once, where that needs work space. */
+#define HNSWF_RUN_BATCH 64
+
+typedef struct HnswfCentreOffset HnswfCentreOffset;
+
 typedef struct HnswfCentre
 {
 	float *vector;
 	double norm;
+	HnswfCentreOffset **offsets; /* from each other centre, once needed */
 } HnswfCentre;
 
 struct HnswfCodec
@@ -29,6 +35,7 @@ struct HnswfCodec
 	int bytes;	/* in a code's data */
 	int padded; /* length of the arrays below, which end in zeros */
 	HnswfRotation *rotation;
+	MemoryContext context;
 	int ncentres;
 	HnswfCentre centres[HNSWF_MAX_CENTRES];
 
@@ -50,7 +57,7 @@ typedef struct HnswfCentredQuery
 	const HnswfCentre *centre;
 	double norm;  /* of the point */
 	double error; /* of the point's quantization; may be infinite */
-	bool decoded; /* from a code, so that the error has any direction */
+	bool moved;	  /* a code from another centre: the error has any direction */
 
 	/* For inner products: the vector is the point plus this many centres. */
 	double centres;
@@ -107,6 +114,25 @@ hnswf_centre_of(const HnswfCodec *codec, const HnswfCode *code)
 
 	return &codec->centres[centre < codec->ncentres ? centre : 0];
 }
+
+extern HnswfScorer hnswf_choose_scorer(int bits, bool euclidean);
+
+/* These give a kernel's query its elements: first the space, then a point. */
+extern void hnswf_allocate_elements(const HnswfCodec *codec,
+									HnswfKernelQuery *prepared);
+extern HnswfPoint hnswf_load_vector(const HnswfCodec *codec,
+									HnswfKernelQuery *prepared,
+									const float *vector,
+									HnswfCentring centring);
+
+/* Prepares the query's vector for the codes of one centre. */
+extern void hnswf_centre_vector(const HnswfQuery *query, const float *vector,
+								const HnswfCentre *centre,
+								HnswfCentredQuery *centred);
+
+/* For a query that is being set to the vector, or if that is NULL, the code. */
+extern void hnswf_expect_other_centres(HnswfQuery *query, const float *vector,
+									   const HnswfCode *code);
 
 /* The query for the code's centre, which is prepared when first met. */
 extern const HnswfCentredQuery *hnswf_query_for(const HnswfQuery *query,

@@ -75,6 +75,7 @@ hnswf_codec_create(HnswfMetric metric, int dimensions, int bits, uint32 seed,
 	Assert(dimensions >= 1 && dimensions <= HNSWF_MAX_DIMENSIONS);
 
 	*codec = (HnswfCodec){
+		.context = CurrentMemoryContext,
 		.metric = metric,
 		.dimensions = dimensions,
 		.bits = bits,
@@ -94,12 +95,17 @@ hnswf_codec_create(HnswfMetric metric, int dimensions, int bits, uint32 seed,
 void
 hnswf_codec_add_centre(HnswfCodec *codec, const float *centre)
 {
+	MemoryContext caller = MemoryContextSwitchTo(codec->context);
 	float *copy = palloc0(codec->padded * sizeof(float));
+	HnswfCentreOffset **offsets =
+		palloc0(HNSWF_MAX_CENTRES * sizeof(HnswfCentreOffset *));
 
+	MemoryContextSwitchTo(caller);
 	Assert(codec->ncentres < HNSWF_MAX_CENTRES);
 	memcpy(copy, centre, codec->dimensions * sizeof(float));
 	codec->centres[codec->ncentres++] = (HnswfCentre){
-		copy, sqrt(hnswf_exact_dot(centre, centre, codec->dimensions))};
+		copy, sqrt(hnswf_exact_dot(centre, centre, codec->dimensions)),
+		offsets};
 }
 
 int

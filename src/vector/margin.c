@@ -114,7 +114,7 @@ hnswf_margin(const HnswfQuery *query, const HnswfCode *code, float estimate,
 	double margin;
 
 	if (!(ex + centred->error < FLT_MAX && fabsf(estimate) < FLT_MAX) ||
-		(centred->decoded && kind == HNSWF_MARGIN_CERTAIN))
+		(centred->moved && kind == HNSWF_MARGIN_CERTAIN))
 		return INFINITY;
 
 	margin =

@@ -10,8 +10,8 @@
  *
  *		negative inner product = -(query's vector).c - a c.x - q.x
  *
- * Only q.x is estimated; a code stores |x|^2 and c.x.  The query has another
- * point for each centre.
+ * Only q.x is estimated; a code stores |x|^2 and c.x.  For codes of other
+ * centres, see othercentres.c.
  */
 #include "postgres.h"
 
@@ -20,26 +20,9 @@
 #include "vector/codec.h"
 #include "vector/lanes.h"
 
-/* Codes that hnswf_estimate_run hands to a kernel at once. */
-#define RUN_BATCH 64
-
 /* How a group's spread counts in its rank; see hnswf_group_ranks. */
 #define SPREAD_WEIGHT 0.5f
 #define SPREAD_DEVIATIONS 3
-
-struct HnswfOtherCentres
-{
-	HnswfScorer kernel;
-	bool is_code;
-	HnswfCode *code;
-	float *vector;	 /* a code's is decoded for the first other centre */
-	uint32 prepared; /* a bit for each centre */
-	HnswfCentredQuery *centred[HNSWF_MAX_CENTRES];
-};
-
-StaticAssertDecl(HNSWF_MAX_CENTRES <= 32, "each centre needs a bit");
-StaticAssertDecl(offsetof(HnswfQuery, own.prepared) == 0,
-				 "score_by_centre() casts one to the other");
 
 /* A vector is quantized more finely than 4-bit codes are. */
 static int
@@ -48,8 +31,8 @@ query_bits(const HnswfCodec *codec)
 	return Max(codec->bits, 8);
 }
 
-static void
-allocate_elements(const HnswfCodec *codec, HnswfKernelQuery *prepared)
+void
+hnswf_allocate_elements(const HnswfCodec *codec, HnswfKernelQuery *prepared)
 {
 	char *space = palloc0(codec->padded * query_bits(codec) / 8 +
 						  HNSWF_QUERY_PADDING + PG_CACHE_LINE_SIZE);
@@ -65,18 +48,16 @@ hnswf_query_create(const HnswfCodec *codec)
 
 	query->codec = codec;
 	query->context = CurrentMemoryContext;
-	allocate_elements(codec, &query->own.prepared);
+	hnswf_allocate_elements(codec, &query->own.prepared);
 	return query;
 }
 
-static HnswfScorer
-choose_kernel(const HnswfQuery *query)
+HnswfScorer
+hnswf_choose_scorer(int bits, bool euclidean)
 {
-	int bits = query->codec->bits;
-
 	if (bits == 32)
-		return query->euclidean ? hnswf_kernels->score32_euclidean
-								: hnswf_kernels->score32;
+		return euclidean ? hnswf_kernels->score32_euclidean
+						 : hnswf_kernels->score32;
 	return bits == 8 ? hnswf_kernels->score8 : hnswf_kernels->score4;
 }
 
@@ -108,33 +89,31 @@ set_inner_product(HnswfCentredQuery *centred, const HnswfPoint *point,
 	centred->prepared.factor = -point->scale;
 }
 
-static HnswfPoint
-load_vector(const HnswfCodec *codec, HnswfCentredQuery *centred,
-			const float *vector, float centres)
+HnswfPoint
+hnswf_load_vector(const HnswfCodec *codec, HnswfKernelQuery *prepared,
+				  const float *vector, HnswfCentring centring)
 {
-	const int8 *elements = centred->prepared.elements;
-	HnswfCentring centring = {!centred->decoded, centred->centre, centres};
-	HnswfPoint point = hnswf_code_vector(
-		codec, vector, centring, query_bits(codec), centred->prepared.elements);
+	const int8 *elements = prepared->elements;
+	HnswfPoint point = hnswf_code_vector(codec, vector, centring,
+										 query_bits(codec), prepared->elements);
 	int32 sum = 0;
 
 	if (codec->bits == 4)
 		for (int at = 0; at < codec->padded; at += HNSWF_BLOCK)
 			for (int i = 0; i < HNSWF_BLOCK; i++)
 				sum += elements[(size_t) at + i];
-	centred->prepared.element_sum = sum;
+	prepared->element_sum = sum;
 	return point;
 }
 
-/* The caller has set "centre" and "decoded". */
-static void
-centre_vector(const HnswfQuery *query, HnswfCentredQuery *centred,
-			  const float *vector)
+void
+hnswf_centre_vector(const HnswfQuery *query, const float *vector,
+					const HnswfCentre *centre, HnswfCentredQuery *centred)
 {
 	const HnswfCodec *codec = query->codec;
-	const HnswfCentre *centre = centred->centre;
 	HnswfPoint point;
 
+	centred->centre = centre;
 	if (!query->euclidean)
 	{
 		double product =
@@ -149,105 +128,16 @@ centre_vector(const HnswfQuery *query, HnswfCentredQuery *centred,
 			centres = (float) (product / (centre->norm * centre->norm));
 		if (isinf(centres))
 			centres = 0;
-		point = load_vector(codec, centred, vector, centres);
+		point = hnswf_load_vector(codec, &centred->prepared, vector,
+								  (HnswfCentring){true, centre, centres});
 		set_inner_product(centred, &point, centres, product);
 	}
 	else
 	{
-		point = load_vector(codec, centred, vector, 1);
+		point = hnswf_load_vector(codec, &centred->prepared, vector,
+								  (HnswfCentring){true, centre, 1});
 		set_euclidean(centred, &point);
 	}
-}
-
-static pg_noinline void
-prepare_other_centre(const HnswfQuery *query, int centre)
-{
-	HnswfOtherCentres *others = query->others;
-	HnswfCentredQuery *centred = others->centred[centre];
-
-	if (centred == NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(query->context);
-
-		centred = palloc0(sizeof(HnswfCentredQuery));
-		allocate_elements(query->codec, &centred->prepared);
-		others->centred[centre] = centred;
-		MemoryContextSwitchTo(caller);
-	}
-	if (others->is_code && others->prepared == 0)
-		hnswf_decode(query->codec, others->code, others->vector);
-
-	centred->centre = &query->codec->centres[centre];
-	centred->decoded = others->is_code;
-	centre_vector(query, centred, others->vector);
-	if (others->is_code)
-		centred->error += query->own.error;
-	others->prepared |= (uint32) 1 << centre;
-}
-
-static inline const HnswfCentredQuery *
-query_for_centre(const HnswfQuery *query, int centre)
-{
-	if (centre >= query->ncentres ||
-		query->own.centre == &query->codec->centres[centre])
-		return &query->own;
-	if (!(query->others->prepared >> centre & 1))
-		prepare_other_centre(query, centre);
-	return query->others->centred[centre];
-}
-
-const HnswfCentredQuery *
-hnswf_query_for(const HnswfQuery *query, const HnswfCode *code)
-{
-	return query_for_centre(query, hnswf_code_centre(code));
-}
-
-/* Stands in for the kernel, and hands it each run of codes with one centre. */
-static void
-score_by_centre(const HnswfKernelQuery *own, const HnswfCode *const *codes,
-				int n, float *estimates)
-{
-	const HnswfQuery *query = (const HnswfQuery *) own;
-
-	for (int start = 0, end; start < n; start = end)
-	{
-		int centre = hnswf_code_centre(codes[start]);
-
-		end = start + 1;
-		while (end < n && hnswf_code_centre(codes[end]) == centre)
-			end++;
-		query->others->kernel(&query_for_centre(query, centre)->prepared,
-							  codes + start, end - start, estimates + start);
-	}
-}
-
-/* Keeps the vector, or else the code, to prepare for other centres from. */
-static pg_noinline void
-expect_other_centres(HnswfQuery *query, const float *vector,
-					 const HnswfCode *code)
-{
-	Size vector_size = query->codec->dimensions * sizeof(float);
-	Size code_size = hnswf_codec_code_size(query->codec);
-	HnswfOtherCentres *others = query->others;
-
-	if (others == NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(query->context);
-
-		others = palloc0(sizeof(HnswfOtherCentres));
-		others->vector = palloc(vector_size);
-		others->code = palloc(code_size);
-		query->others = others;
-		MemoryContextSwitchTo(caller);
-	}
-	if (vector != NULL)
-		memcpy(others->vector, vector, vector_size);
-	else
-		memcpy(others->code, code, code_size);
-	others->is_code = vector == NULL;
-	others->prepared = 0;
-	others->kernel = query->score;
-	query->score = score_by_centre;
 }
 
 static inline void
@@ -255,10 +145,10 @@ reset_query(HnswfQuery *query, bool euclidean, const float *vector,
 			const HnswfCode *code)
 {
 	query->euclidean = euclidean;
-	query->score = choose_kernel(query);
+	query->score = hnswf_choose_scorer(query->codec->bits, euclidean);
 	query->ncentres = query->codec->ncentres;
 	if (query->ncentres > 1)
-		expect_other_centres(query, vector, code);
+		hnswf_expect_other_centres(query, vector, code);
 }
 
 void
@@ -266,8 +156,7 @@ hnswf_query_set_vector(HnswfQuery *query, const float *vector)
 {
 	reset_query(query, query->codec->metric != HNSWF_INNER_PRODUCT, vector,
 				NULL);
-	query->own.centre = &query->codec->centres[0];
-	centre_vector(query, &query->own, vector);
+	hnswf_centre_vector(query, vector, &query->codec->centres[0], &query->own);
 }
 
 static HnswfPoint
@@ -334,10 +223,10 @@ hnswf_estimate_run(const HnswfQuery *query, const void *first, int stride,
 {
 	const char *next = first;
 
-	for (int done = 0; done < n; done += RUN_BATCH)
+	for (int done = 0; done < n; done += HNSWF_RUN_BATCH)
 	{
-		const HnswfCode *codes[RUN_BATCH];
-		int count = Min(n - done, RUN_BATCH);
+		const HnswfCode *codes[HNSWF_RUN_BATCH];
+		int count = Min(n - done, HNSWF_RUN_BATCH);
 
 		for (int i = 0; i < count; i++, next += stride)
 			codes[i] = (const HnswfCode *) next;

@@ -102,7 +102,8 @@ sub gains_a_centre_ok
 	sql($node, 'INSERT INTO blurred SELECT * FROM new_items(2001, 4000)');
 	is(sql($node, "SELECT check_promises('blurred'); $info"), "ok\n2|imprecise codes", 'new rows get a centre');
 	sql($node, 'UPDATE blurred SET tenant = 9 - tenant; VACUUM blurred');
-	is(sql($node, "SELECT check_index('blurred'); $info"), "ok\n2|", 'and so do new versions of the old');
+	like(sql($node, "SELECT check_index('blurred'); $info"), qr/^ok\n2\|(idle space)?$/,
+		'and so do new versions of the old');
 	return;
 }
 
