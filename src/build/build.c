@@ -21,8 +21,13 @@
 #include "build/parallel.h"
 #include "build/sample.h"
 #include "calibrate/calibrate.h"
+#include "store/dimensions.h"
 #include "store/handle.h"
 #include "store/meta.h"
+#include "vector/centres.h"
+
+/* Rows far from every centre that are examined together for a group. */
+#define FAR_ROWS 16
 
 typedef enum BuildPhase
 {
@@ -39,7 +44,9 @@ typedef struct Build
 {
 	MemoryContext row_context;
 	HnswfRowEncoder *encoder;
+	HnswfRegions regions;
 	HnswfClusterer *clusterer;
+	HnswfVectors far_rows;
 	int64 rows;
 	int64 coded_rows;
 } Build;
@@ -118,6 +125,29 @@ create_metapage(Relation index, ForkNumber fork)
 	hnswf_create_meta(index, fork, &meta);
 }
 
+/* A small group may have escaped the sample.  Encodes the row again if so. */
+static void
+note_far_row(Build *build)
+{
+	HnswfRowEncoder *encoder = build->encoder;
+	HnswfVectors *far_rows = &build->far_rows;
+	float *centre = palloc(sizeof(float) * far_rows->dimensions);
+
+	hnswf_normalize(encoder->column.metric, far_rows->dimensions,
+					encoder->vector, centre);
+	memcpy(hnswf_nth_vector(far_rows, far_rows->n++), centre,
+		   sizeof(float) * far_rows->dimensions);
+	if (far_rows->n < FAR_ROWS)
+		return;
+	if (hnswf_propose_centre(far_rows, hnswf_store_codec(encoder->store),
+							 centre))
+	{
+		hnswf_add_centre(encoder->store, centre);
+		encoder->row.code = hnswf_code_of(encoder->store, encoder->vector);
+	}
+	far_rows->n = 0;
+}
+
 static void
 add_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 		bool alive, void *state)
@@ -129,6 +159,8 @@ add_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 	hnswf_encode_row(encoder, tid, values, isnull);
 	if (encoder->row.code != NULL)
 	{
+		if (hnswf_scale_class(&build->regions, encoder->row.code) > 0)
+			note_far_row(build);
 		hnswf_clusterer_add(build->clusterer, &encoder->row);
 		build->coded_rows++;
 	}
@@ -156,8 +188,11 @@ fill_cells(Build *build, HnswfStore *store, Relation heap, IndexInfo *info)
 		hnswf_key_report_opaque(build->encoder->schema);
 
 	enter_phase(PHASE_SAMPLE, 0);
-	build->clusterer =
-		hnswf_clusterer_create(store, hnswf_sample_regions(store, heap, info));
+	build->regions = hnswf_sample_regions(store, heap, info);
+	build->clusterer = hnswf_clusterer_create(store, build->regions);
+	build->far_rows.dimensions = hnswf_meta(store)->dimensions;
+	build->far_rows.elements =
+		palloc(sizeof(float) * FAR_ROWS * build->far_rows.dimensions);
 
 	enter_phase(PHASE_SCAN, 0);
 	heap_tuples = table_index_build_scan(heap, hnswf_store_index(store), info,

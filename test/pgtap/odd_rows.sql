@@ -77,6 +77,15 @@ INSERT INTO docs SELECT id, vec(id, 5), id FROM generate_series(1, 50) id;
 SELECT lives_ok($$SELECT hnswf_verify('docs_index', true)$$, 'a vacant index gives up its centres');
 DROP TABLE docs;
 
+-- A build samples only the first rows of each block, and so misses these.
+CREATE TABLE docs WITH (fillfactor = 30) AS SELECT id, old AS embedding, kind FROM source WHERE id > 0;
+ALTER TABLE docs RESET (fillfactor);
+VACUUM docs;
+INSERT INTO docs SELECT -id, new, kind FROM source WHERE id BETWEEN 1 AND 400;
+CREATE INDEX docs_index ON docs USING hnswf (embedding, kind) WITH (seed = 1, bits = 4);
+SELECT check_searches('new', 'a group that the sample misses');
+DROP TABLE docs;
+
 -- A small group that is too near for a centre of its own still gets its own cells.
 CALL create_docs(situation('built'), 'l2', 8);
 UPDATE source SET new = (SELECT array_agg((x / 4 + 2 * mean + shift * 0.7)::real)
