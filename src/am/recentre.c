@@ -52,7 +52,8 @@ static bool
 sample_has(const Sample *sample, const HnswfCode *code)
 {
 	for (int i = 0; i < sample->vectors.n; i++)
-		if (memcmp(&sample->headers[i], code, sizeof(HnswfCode)) == 0)
+		if (sample->headers[i].fingerprint == code->fingerprint &&
+			sample->headers[i].norm2 == code->norm2)
 			return true;
 	return false;
 }
