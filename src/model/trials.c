@@ -22,15 +22,15 @@ const double hnswf_target_misses[HNSWF_TARGETS] = {0.05, 0.01};
  * filters get narrower from each trial to the next.
  */
 const HnswfTrial hnswf_trials[HNSWF_TRIALS] = {
-	{HNSWF_SWEEP, 1, 10, 0.125},	{HNSWF_SWEEP, 0.1, 10, 0.75},
-	{HNSWF_SWEEP, 0.01, 10, 1},		{HNSWF_SWEEP, 0.001, 10, 1},
-	{HNSWF_SWEEP, 0.1, 100, 0.125}, {HNSWF_GATE, 1, 10, 0.5},
-	{HNSWF_GATE, 0.3, 10, 0.25},	{HNSWF_GATE, 0.1, 10, 0.125},
-	{HNSWF_GATE, 1, 100, 0.0625},	{HNSWF_ACORN, 0.3, 10, 0.125},
-	{HNSWF_ACORN, 0.1, 10, 0.0625}, {HNSWF_FUSED, 0.3, 10, 0.125},
-	{HNSWF_FUSED, 0.1, 10, 0.0625}, {HNSWF_LINKED, 1, 10, 0.5, 0},
-	{HNSWF_LINKED, 1, 10, 0.5, 1},	{HNSWF_LINKED, 1, 10, 0.5, 2},
-	{HNSWF_LINKED, 1, 10, 0.5, 3}};
+	{HNSWF_SWEEP, 10, 1, 0.125},	{HNSWF_SWEEP, 10, 0.1, 0.75},
+	{HNSWF_SWEEP, 10, 0.01, 1},		{HNSWF_SWEEP, 10, 0.001, 1},
+	{HNSWF_SWEEP, 100, 0.1, 0.125}, {HNSWF_GATE, 10, 1, 0.5},
+	{HNSWF_GATE, 10, 0.3, 0.25},	{HNSWF_GATE, 10, 0.1, 0.125},
+	{HNSWF_GATE, 100, 1, 0.0625},	{HNSWF_ACORN, 10, 0.3, 0.125},
+	{HNSWF_ACORN, 10, 0.1, 0.0625}, {HNSWF_FUSED, 10, 0.3, 0.125},
+	{HNSWF_FUSED, 10, 0.1, 0.0625}, {HNSWF_LINKED, 10, 1, 0.5, 0},
+	{HNSWF_LINKED, 10, 1, 0.5, 1},	{HNSWF_LINKED, 10, 1, 0.5, 2},
+	{HNSWF_LINKED, 10, 1, 0.5, 3}};
 
 double
 hnswf_estimated_rows(const HnswfMeta *meta)

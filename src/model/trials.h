@@ -17,8 +17,8 @@
 typedef struct HnswfTrial
 {
 	HnswfStrategy strategy;
-	double selectivity;
 	int wanted;
+	double selectivity;
 	double samples; /* the share of them that it uses */
 	int linked_column;
 } HnswfTrial;
