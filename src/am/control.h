@@ -37,7 +37,14 @@ typedef struct HnswfScanControl
 	/* With "approximate": drop the rows that would come out of order. */
 	bool drop_late;
 
+	/* Where the rows at such a distance come; NULL is farther out than NaN. */
+	bool nulls_first;
+	bool nan_first;
+
 	HnswfDistanceLimit limit;
+
+	/* accept_row may set this as it rejects a row, and the scan then ends. */
+	bool interrupted;
 
 	/*
 	 * If set, tests each visible heap row once, before its vector is read.  It

@@ -54,6 +54,13 @@ struct HnswfReranker
 	HnswfSorter *overflow;
 };
 
+static inline int
+compare_distances(const HnswfScanControl *control, double a, double b)
+{
+	return control->nan_first ? float8_cmp_internal(-b, -a)
+							  : float8_cmp_internal(a, b);
+}
+
 /* Ties go by TID, so that they come in one order whatever the effort. */
 static int
 compare_pending(const pairingheap_node *a, const pairingheap_node *b, void *arg)
@@ -62,7 +69,7 @@ compare_pending(const pairingheap_node *a, const pairingheap_node *b, void *arg)
 		pairingheap_container(Pending, link, (pairingheap_node *) a);
 	Pending *second =
 		pairingheap_container(Pending, link, (pairingheap_node *) b);
-	int order = float8_cmp_internal(second->distance, first->distance);
+	int order = compare_distances(arg, second->distance, first->distance);
 
 	return order != 0 ? order : ItemPointerCompare(&second->tid, &first->tid);
 }
@@ -78,8 +85,8 @@ hnswf_reranker_create(HnswfSearch *search, HnswfHeapReader *reader,
 	reranker->reader = reader;
 	reranker->control = control;
 	reranker->memory = memory;
-	reranker->pending = pairingheap_allocate(compare_pending, NULL);
-	reranker->last_returned = -get_float8_infinity();
+	reranker->pending = pairingheap_allocate(compare_pending, (void *) control);
+	reranker->last_returned = control->nan_first ? NAN : -get_float8_infinity();
 	return reranker;
 }
 
@@ -169,13 +176,21 @@ dequeue(HnswfReranker *reranker, Pending *row)
 	return false;
 }
 
-/* In big-endian form, the bytes of TIDs sort as the TIDs do. */
+/*
+ * In big-endian form, the bytes of TIDs sort as the TIDs do.  A NaN that must
+ * come first is stored as -Infinity, and lacks this bit.
+ */
+#define IS_OWN_KEY (UINT64CONST(1) << 63)
+
 static void
 put_overflow(HnswfReranker *reranker, Pending *row)
 {
-	uint64 tid = pg_hton64(itemptr_encode(&row->tid));
+	bool first = reranker->control->nan_first && isnan(row->distance);
+	uint64 tid =
+		pg_hton64(itemptr_encode(&row->tid) | (first ? 0 : IS_OWN_KEY));
 
-	hnswf_sorter_put(reranker->overflow, Float8GetDatum(row->distance), &tid,
+	hnswf_sorter_put(reranker->overflow,
+					 Float8GetDatum(first ? -INFINITY : row->distance), &tid,
 					 sizeof(tid));
 }
 
@@ -189,8 +204,9 @@ next_from_overflow(HnswfReranker *reranker, Pending *row)
 	if (record == NULL)
 		return false;
 	memcpy(&tid, record, sizeof(tid));
-	itemptr_decode(&row->tid, (int64) pg_ntoh64(tid));
-	row->distance = DatumGetFloat8(distance);
+	tid = pg_ntoh64(tid);
+	itemptr_decode(&row->tid, (int64) (tid & ~IS_OWN_KEY));
+	row->distance = tid & IS_OWN_KEY ? DatumGetFloat8(distance) : NAN;
 	return true;
 }
 
@@ -198,23 +214,25 @@ next_from_overflow(HnswfReranker *reranker, Pending *row)
 static void
 overflow(HnswfReranker *reranker)
 {
+	const HnswfScanControl *control = reranker->control;
 	MemoryContext caller = MemoryContextSwitchTo(reranker->context);
 	Pending row;
 
 	reranker->overflow =
 		hnswf_sorter_create(FLOAT8OID, true, (int) (reranker->memory / 1024));
-	while (reranker->npending > 0)
+	while (reranker->npending > 0 && !control->interrupted)
 		if (dequeue(reranker, &row))
 			put_overflow(reranker, &row);
 	do
 	{
-		while (hnswf_search_peek(reranker->search) != NULL)
+		while (!control->interrupted &&
+			   hnswf_search_peek(reranker->search) != NULL)
 		{
 			CHECK_FOR_INTERRUPTS();
 			if (take_candidate(reranker, false, &row))
 				put_overflow(reranker, &row);
 		}
-	} while (hnswf_search_go_on(reranker->search));
+	} while (!control->interrupted && hnswf_search_go_on(reranker->search));
 
 	hnswf_sorter_sort(reranker->overflow);
 	MemoryContextSwitchTo(caller);
@@ -256,14 +274,18 @@ static bool
 is_due(const HnswfReranker *reranker, const Pending *nearest,
 	   const HnswfCandidate *next)
 {
-	return next == NULL || float8_lt(nearest->distance, next->lower_bound) ||
+	return next == NULL ||
+		   compare_distances(reranker->control, nearest->distance,
+							 next->lower_bound) < 0 ||
 		   (next->is_copy && is_out_of_memory(reranker));
 }
 
 static bool
 next_row(HnswfReranker *reranker, Pending *row)
 {
-	while (reranker->overflow == NULL)
+	const HnswfScanControl *control = reranker->control;
+
+	while (reranker->overflow == NULL && !control->interrupted)
 	{
 		const HnswfCandidate *next;
 		const Pending *nearest = nearest_pending(reranker);
@@ -286,7 +308,7 @@ next_row(HnswfReranker *reranker, Pending *row)
 		else
 			queue_candidate(reranker, next->is_copy);
 	}
-	return next_from_overflow(reranker, row);
+	return !control->interrupted && next_from_overflow(reranker, row);
 }
 
 bool
@@ -305,7 +327,8 @@ hnswf_rerank_next(HnswfReranker *reranker, ItemPointer tid, double *distance)
 			reranker->past_limit = true;
 		}
 		else if (!control->drop_late ||
-				 !float8_lt(row.distance, reranker->last_returned))
+				 compare_distances(control, row.distance,
+								   reranker->last_returned) >= 0)
 		{
 			*tid = row.tid;
 			*distance = reranker->last_returned = row.distance;

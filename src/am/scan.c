@@ -2,11 +2,11 @@
  * scan.c
  *	  Index scans.
  *
- * A scan returns the rows that have codes, reranked, and then lists those that
- * have none.  With no ORDER BY, or with a query that is equally far from
- * everything, it lists them all.  It holds no pin on the index between calls,
- * which is safe under an MVCC snapshot: a TID that is recycled meanwhile can
- * only lead to a row too new to see.
+ * A scan returns the rows that have codes, reranked, and before or after them
+ * lists those that have none.  With no ORDER BY, or with a query that is
+ *equally far from everything, it lists them all.  It holds no pin on the index
+ *between calls, which is safe under an MVCC snapshot: a TID that is recycled
+ *meanwhile can only lead to a row too new to see.
  */
 #include "postgres.h"
 
@@ -29,15 +29,28 @@
 
 #define MAX_RUN_BLOCK ((Size) 1024 * 1024)
 
+/* Of an ordered scan. */
+typedef enum Stage
+{
+	STAGE_NULLS_FIRST,
+	STAGE_NANS_FIRST,
+	STAGE_SEARCH,
+	STAGE_NANS_LAST,
+	STAGE_NULLS_LAST,
+	STAGE_END
+} Stage;
+
 /* What one rescan needs; it lives in its own context. */
 typedef struct Run
 {
 	HnswfMatcher matcher;
 	HnswfSearch *search;
 	HnswfReranker *reranker; /* NULL if nothing is ranked */
-	bool searching;
+	Stage stage;
 
-	/* The rows that follow, in no order. */
+	/* The rows that are listed, in no order. */
+	HnswfMatcher lister; /* a copy, which reads under locks */
+	int listed_parts;	 /* by all the stages */
 	HnswfCellWalk walk;
 	bool query_is_null;
 	int nlisted;
@@ -175,6 +188,8 @@ compile_filter(IndexScanDesc scan, ScanState *state)
 	run->matcher = hnswf_matcher(state->store, filter);
 	if (control->accept_tid != NULL)
 		run->matcher.extra = (HnswfSlotTest){keep_accepted_tids, state};
+	run->lister = run->matcher;
+	run->lister.keys.locked = true;
 }
 
 static void
@@ -191,7 +206,6 @@ start_search(ScanState *state, const float *vector)
 		memory - memory / 4);
 	run->reranker = hnswf_reranker_create(run->search, state->reader,
 										  state->control, memory / 4);
-	run->searching = true;
 	run->walk.parts &= ~HNSWF_WALK_CODED;
 }
 
@@ -215,7 +229,11 @@ start_ordering(IndexScanDesc scan, ScanState *state)
 	run->report.approximate = state->control->approximate;
 	run->query_is_null = order->sk_flags & SK_ISNULL;
 	if (run->query_is_null)
+	{
+		if (!isnan(state->control->limit.distance))
+			run->walk.parts = 0;
 		return;
+	}
 
 	vector = hnswf_read_vector(store, &column,
 							   hnswf_heap_reader_set_query(state->reader),
@@ -230,6 +248,23 @@ start_ordering(IndexScanDesc scan, ScanState *state)
 		run->walk.parts &= state->control->limit.keep_nan
 							   ? ~HNSWF_WALK_CHAIN(HNSWF_CHAIN_NULL)
 							   : 0;
+}
+
+/* Moves to the walk those parts that the stage lists. */
+static void
+start_stage(ScanState *state, Stage stage)
+{
+	const HnswfScanControl *control = state->control;
+	int nulls = HNSWF_WALK_CHAIN(HNSWF_CHAIN_NULL);
+	Run *run = state->run;
+	int parts = 0;
+
+	if (stage == (control->nulls_first ? STAGE_NULLS_FIRST : STAGE_NULLS_LAST))
+		parts = nulls;
+	else if (stage == (control->nan_first ? STAGE_NANS_FIRST : STAGE_NANS_LAST))
+		parts = ~nulls;
+	run->stage = stage;
+	run->walk = (HnswfCellWalk){run->listed_parts & parts};
 }
 
 /* A scan that needs no columns is planned as index-only, and wants a tuple. */
@@ -290,7 +325,11 @@ start_run(IndexScanDesc scan, ScanState *state)
 	state->run = palloc0(sizeof(Run));
 	compile_filter(scan, state);
 	if (scan->numberOfOrderBys > 0)
+	{
 		start_ordering(scan, state);
+		state->run->listed_parts = state->run->walk.parts;
+		start_stage(state, STAGE_NULLS_FIRST);
+	}
 	MemoryContextSwitchTo(caller);
 }
 
@@ -305,8 +344,7 @@ list_next_cell(ScanState *state)
 	if (!hnswf_next_cell(state->store, &run->walk))
 		return false;
 
-	run->matcher.keys.locked = true;
-	mask = hnswf_match_slots(&run->matcher, run->walk.cell, run->walk.first);
+	mask = hnswf_match_slots(&run->lister, run->walk.cell, run->walk.first);
 	if (hnswf_mask_is_empty(&mask))
 		return true;
 
@@ -329,6 +367,8 @@ next_listed(IndexScanDesc scan, ScanState *state)
 
 	do
 	{
+		if (state->control->interrupted)
+			return false;
 		while (run->nlisted == 0)
 			if (!list_next_cell(state))
 				return false;
@@ -342,22 +382,35 @@ next_listed(IndexScanDesc scan, ScanState *state)
 }
 
 static bool
+next_of_stage(IndexScanDesc scan, ScanState *state,
+			  IndexOrderByDistance *distance)
+{
+	Run *run = state->run;
+
+	if (run->stage == STAGE_SEARCH)
+		return run->reranker != NULL &&
+			   hnswf_rerank_next(run->reranker, &scan->xs_heaptid,
+								 &distance->value);
+	if (!next_listed(scan, state))
+		return false;
+	distance->isnull =
+		run->query_is_null ||
+		(run->walk.cell == 0 && run->walk.chain == HNSWF_CHAIN_NULL);
+	return true;
+}
+
+static bool
 next_ordered(IndexScanDesc scan, ScanState *state)
 {
 	Run *run = state->run;
 	IndexOrderByDistance distance = {NAN, false};
 	Oid type = FLOAT8OID;
 
-	run->searching =
-		run->searching &&
-		hnswf_rerank_next(run->reranker, &scan->xs_heaptid, &distance.value);
-	if (!run->searching)
+	while (!next_of_stage(scan, state, &distance))
 	{
-		if (!next_listed(scan, state))
+		if (run->stage == STAGE_END)
 			return false;
-		distance.isnull =
-			run->query_is_null ||
-			(run->walk.cell == 0 && run->walk.chain == HNSWF_CHAIN_NULL);
+		start_stage(state, run->stage + 1);
 	}
 	index_store_float8_orderby_distances(scan, &type, &distance, false);
 	return true;
@@ -369,8 +422,8 @@ update_report(const ScanState *state)
 	Run *run = state->run;
 	HnswfScanReport *report = &run->report;
 
-	report->keys_tested = run->matcher.tested;
-	report->keys_passed = run->matcher.passed;
+	report->keys_tested = run->matcher.tested + run->lister.tested;
+	report->keys_passed = run->matcher.passed + run->lister.passed;
 	report->distances = hnswf_work(state->store)->distances;
 	report->lists = hnswf_work(state->store)->lists;
 	report->cells = hnswf_work(state->store)->cells;

@@ -61,6 +61,52 @@
 			  (input)->pathtarget->width, 0, work_mem, limit)
 #endif
 
+#if PG_VERSION_NUM >= 180000
+#define hnswf_pathkey_is_descending(key) ((key)->pk_cmptype == COMPARE_GT)
+#define hnswf_make_pathkey_ascending(key) ((key)->pk_cmptype = COMPARE_LT)
+#else
+#define hnswf_pathkey_is_descending(key)                                       \
+	((key)->pk_strategy == BTGreaterStrategyNumber)
+#define hnswf_make_pathkey_ascending(key)                                      \
+	((key)->pk_strategy = BTLessStrategyNumber)
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#define hnswf_translate_to_child(root, node, rel)                              \
+	adjust_appendrel_attrs_multilevel(root, node, rel, (rel)->top_parent)
+#else
+#define hnswf_translate_to_child(root, node, rel)                              \
+	adjust_appendrel_attrs_multilevel(root, node, (rel)->relids,               \
+									  (rel)->top_parent_relids)
+#endif
+
+#include "nodes/parsenodes.h"
+
+/* The value at which core ends a window for this function's sake, or NULL. */
+static inline Node *
+hnswf_window_bound(const WindowClause *window, const WindowFunc *function)
+{
+#if PG_VERSION_NUM >= 170000
+	if (function->runCondition != NIL)
+		return (Node *) linitial_node(WindowFuncRunCondition,
+									  function->runCondition)
+			->arg;
+#else
+	ListCell *cell;
+
+	foreach(cell, window->runCondition)
+	{
+		List *sides = lfirst_node(OpExpr, cell)->args;
+
+		if (equal(linitial(sides), function))
+			return lsecond(sides);
+		if (equal(lsecond(sides), function))
+			return linitial(sides);
+	}
+#endif
+	return NULL;
+}
+
 /* Executor */
 
 #include "nodes/tidbitmap.h"

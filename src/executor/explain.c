@@ -8,6 +8,7 @@
 #include "catalog/partition.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -16,6 +17,7 @@
 
 #include "base/compat.h"
 #include "executor/explain.h"
+#include "filter/filter.h"
 
 static bool
 may_read_all(Oid table)
@@ -105,6 +107,42 @@ show_conditions(CustomScan *plan, List *ancestors, ExplainState *es)
 	show_clauses("Tested on Heap", on_heap, &scan->scan.plan, ancestors, es);
 }
 
+/* Names the index's columns that are tested against a joined table's keys. */
+static void
+show_joins(const HnswfSearchState *state, ExplainState *es)
+{
+	IndexScan *scan = (IndexScan *) state->scan->ss.ps.plan;
+	List *columns = NIL;
+	ListCell *flags;
+	ListCell *qual;
+
+	forboth(flags, hnswf_search_field(state, HNSWF_PRIVATE_KEY_FLAGS), qual,
+			scan->indexqual)
+	{
+		if (lfirst_int(flags) & HNSWF_SK_JOIN)
+			columns = lappend(
+				columns,
+				get_attname(scan->indexid,
+							castNode(Var, get_leftop(lfirst(qual)))->varattno,
+							false));
+	}
+	if (columns != NIL)
+		ExplainPropertyList("Join Tested in Index", columns, es);
+}
+
+static void
+show_quota(const HnswfSearchState *state, ExplainState *es)
+{
+	CustomScan *plan = (CustomScan *) state->css.ss.ps.plan;
+
+	if (state->quota != NULL)
+		ExplainPropertyText("Stops After",
+							list_nth(plan->custom_exprs, HNSWF_EXPR_GROUP_KEYS)
+								? "enough groups"
+								: "enough rows",
+							es);
+}
+
 static char *
 describe_strategy(HnswfStrategy first, HnswfStrategy final, int64 searches,
 				  int64 all_searches)
@@ -138,6 +176,9 @@ show_strategies(const HnswfTotals *totals, ExplainState *es)
 		}
 	}
 	ExplainPropertyList("Strategy", descriptions, es);
+	if (totals->table_scans > 0)
+		ExplainPropertyInteger("Sequential Scans", NULL, totals->table_scans,
+							   es);
 }
 
 static void
@@ -179,12 +220,14 @@ hnswf_explain_search(CustomScanState *node, List *ancestors, ExplainState *es)
 		hnswf_add_current_search(state, &totals);
 	}
 	approximate =
-		totals.searches > 0
+		totals.searches > 0 && !hnswf_search_has(state, HNSWF_PLAN_PROBE)
 			? totals.sum.approximate
 			: hnswf_may_approximate(hnswf_search_mode(state), &settings);
 
 	ExplainPropertyText("Search", approximate ? "approximate" : "exact", es);
 	show_conditions((CustomScan *) node->ss.ps.plan, ancestors, es);
+	show_joins(state, es);
+	show_quota(state, es);
 	if (totals.searches > 0)
 		show_strategies(&totals, es);
 

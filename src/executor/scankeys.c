@@ -6,6 +6,9 @@
  * shared, but the index needs the value before any row.  So we compute such a
  * value in a subtransaction.  If that fails its test passes every row, and the
  * Filter raises the error if a row ever gets that far.
+ *
+ * A subquery cannot be tried in that way.  Its test passes every row until the
+ * Filter has run it, and then the node computes the keys again.
  */
 #include "postgres.h"
 
@@ -13,24 +16,27 @@
 #include "executor/executor.h"
 #include "executor/nodeSubplan.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
 #include "utils/resowner.h"
 
 #include "base/compat.h"
+#include "executor/keylist.h"
 #include "executor/scankeys.h"
 #include "filter/condition.h"
 #include "filter/filter.h"
 
-typedef struct FallibleKey
+typedef struct TakenKey
 {
 	ScanKey key;
 	const HnswfCondition *condition;
-	List *values; /* of ExprStates */
-} FallibleKey;
+	List *values;		/* of ExprStates */
+	HnswfKeyList *list; /* replaces the last of them, if set */
+} TakenKey;
 
-static FallibleKey *
+static TakenKey *
 take_key(IndexScanState *scan, const IndexRuntimeKeyInfo *runtime)
 {
-	FallibleKey *key = palloc(sizeof(FallibleKey));
+	TakenKey *key = palloc0(sizeof(TakenKey));
 	List *values = NIL;
 
 	key->key = runtime->scan_key;
@@ -39,11 +45,12 @@ take_key(IndexScanState *scan, const IndexRuntimeKeyInfo *runtime)
 	return key;
 }
 
-HnswfFallibleKeys
-hnswf_flag_scan_keys(IndexScanState *scan, List *flags)
+HnswfTakenKeys
+hnswf_flag_scan_keys(IndexScanState *scan, List *flags, List *key_lists)
 {
-	HnswfFallibleKeys fallible = {0};
+	HnswfTakenKeys taken = {scan};
 	int kept = 0;
+	int joins = 0;
 	ListCell *cell;
 
 	Assert(list_length(flags) == scan->iss_NumScanKeys);
@@ -55,15 +62,18 @@ hnswf_flag_scan_keys(IndexScanState *scan, List *flags)
 	{
 		IndexRuntimeKeyInfo key = scan->iss_RuntimeKeys[i];
 
-		if (key.scan_key->sk_flags & HNSWF_SK_MAY_FAIL)
-			fallible.keys = lappend(fallible.keys, take_key(scan, &key));
+		if (key.scan_key->sk_flags & (HNSWF_SK_MAY_FAIL | HNSWF_SK_JOIN))
+			taken.keys = lappend(taken.keys, take_key(scan, &key));
 		else
 			scan->iss_RuntimeKeys[kept++] = key;
+		if (key.scan_key->sk_flags & HNSWF_SK_JOIN)
+			((TakenKey *) llast(taken.keys))->list =
+				list_nth(key_lists, joins++);
 	}
 	scan->iss_NumRuntimeKeys = kept;
-	if (fallible.keys != NIL)
-		fallible.econtext = CreateExprContext(scan->ss.ps.state);
-	return fallible;
+	if (taken.keys != NIL)
+		taken.econtext = CreateExprContext(scan->ss.ps.state);
+	return taken;
 }
 
 /* The InitPlan that reading this node would run, or NULL. */
@@ -78,11 +88,13 @@ pending_subquery(Node *node, ExprContext *econtext)
 }
 
 static bool
-has_pending_subquery(Node *node, void *econtext)
+await_subqueries(Node *node, HnswfTakenKeys *taken)
 {
-	return node != NULL &&
-		   (pending_subquery(node, econtext) != NULL ||
-			expression_tree_walker(node, has_pending_subquery, econtext));
+	if (node == NULL)
+		return false;
+	if (pending_subquery(node, taken->econtext) != NULL)
+		taken->awaited = lappend(taken->awaited, node);
+	return expression_tree_walker(node, await_subqueries, taken);
 }
 
 /* Runs the InitPlans that the expression is sure to read. */
@@ -136,25 +148,27 @@ try_to_evaluate(ExprState *expression, ExprContext *econtext, HnswfValue *value)
 }
 
 static void
-compute_value(ExprState *expression, ExprContext *econtext, HnswfValue *value)
+compute_value(HnswfTakenKeys *taken, ExprState *expression, HnswfValue *value)
 {
 	Node *node = (Node *) expression->expr;
+	int awaited = list_length(taken->awaited);
 
 	/* A plan that began in the subtransaction would outlive its pins. */
-	run_subqueries(node, econtext);
+	run_subqueries(node, taken->econtext);
+	await_subqueries(node, taken);
 	*value = (HnswfValue){.unknown = true};
 	if (IsA(node, Const) || IsA(node, Param))
-		evaluate(expression, econtext, value);
+		evaluate(expression, taken->econtext, value);
 	else if (hnswf_can_begin_subtransaction() &&
-			 !has_pending_subquery(node, econtext))
-		try_to_evaluate(expression, econtext, value);
+			 list_length(taken->awaited) == awaited)
+		try_to_evaluate(expression, taken->econtext, value);
 }
 
 static void
-compute_key(const FallibleKey *key, ExprContext *econtext)
+compute_key(HnswfTakenKeys *taken, const TakenKey *key)
 {
 	MemoryContext caller =
-		MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+		MemoryContextSwitchTo(taken->econtext->ecxt_per_tuple_memory);
 	HnswfValue *values;
 	ListCell *cell;
 
@@ -162,16 +176,78 @@ compute_key(const FallibleKey *key, ExprContext *econtext)
 		key->condition, list_length(key->values), &values));
 	MemoryContextSwitchTo(caller);
 	foreach(cell, key->values)
-		compute_value(lfirst(cell), econtext, values++);
+		compute_value(taken, lfirst(cell), values++);
+	if (key->list != NULL)
+		values[-1] = key->list->keys;
 }
 
 void
-hnswf_compute_fallible_keys(HnswfFallibleKeys *fallible)
+hnswf_compute_taken_keys(HnswfTakenKeys *taken)
 {
 	ListCell *cell;
 
-	if (fallible->keys != NIL)
-		ResetExprContext(fallible->econtext);
-	foreach(cell, fallible->keys)
-		compute_key(lfirst(cell), fallible->econtext);
+	list_free(taken->awaited);
+	taken->awaited = NIL;
+	if (taken->keys != NIL)
+		ResetExprContext(taken->econtext);
+	foreach(cell, taken->keys)
+		compute_key(taken, lfirst(cell));
+}
+
+int
+hnswf_copied_subplan(const SubPlan *initplan)
+{
+	Size length = strlen(HNSWF_COPY_PREFIX);
+
+	if (initplan->plan_name == NULL ||
+		strncmp(initplan->plan_name, HNSWF_COPY_PREFIX, length) != 0)
+		return 0;
+	return pg_strtoint32(initplan->plan_name + length);
+}
+
+/* Is it the copy of a subquery that has run, and so can raise no new error? */
+static bool
+original_has_run(const HnswfTakenKeys *taken, const SubPlanState *copy)
+{
+	int id = hnswf_copied_subplan(copy->subplan);
+	ListCell *cell;
+
+	foreach(cell, taken->scan->ss.ps.subPlan)
+	{
+		SubPlanState *original = lfirst(cell);
+
+		if (original->subplan->plan_id == id && original->hashtable != NULL &&
+			original->planstate->chgParam == NULL)
+			return true;
+	}
+	return false;
+}
+
+bool
+hnswf_values_have_arrived(const HnswfTakenKeys *taken)
+{
+	ListCell *cell;
+
+	foreach(cell, taken->awaited)
+	{
+		SubPlanState *pending = pending_subquery(lfirst(cell), taken->econtext);
+
+		if (pending == NULL || original_has_run(taken, pending))
+			return true;
+	}
+	return false;
+}
+
+void
+hnswf_fetch_arrived_values(const HnswfTakenKeys *taken)
+{
+	ListCell *cell;
+
+	foreach(cell, taken->awaited)
+	{
+		SubPlanState *pending = pending_subquery(lfirst(cell), taken->econtext);
+
+		if (pending != NULL && original_has_run(taken, pending))
+			ExecSetParamPlan(pending, taken->econtext);
+	}
 }

@@ -10,13 +10,17 @@
 
 #include "access/relscan.h"
 #include "executor/executor.h"
+#include "common/int.h"
 #include "miscadmin.h"
 
 #include "base/compat.h"
 #include "executor/explain.h"
+#include "executor/keylist.h"
 #include "executor/limit.h"
 #include "executor/mode.h"
+#include "executor/progress.h"
 #include "executor/searchnode.h"
+#include "executor/tablescan.h"
 
 static CustomScan *
 plan_of(const HnswfSearchState *state)
@@ -45,29 +49,50 @@ split_filter(HnswfSearchState *state)
 }
 
 static void
+begin_children(HnswfSearchState *state, EState *estate, int eflags)
+{
+	List *children = NIL;
+	ListCell *cell;
+
+	foreach(cell, plan_of(state)->custom_plans)
+		children =
+			lappend(children, ExecInitNode(lfirst(cell), estate, eflags));
+	state->css.custom_ps = children;
+	state->scan = linitial_node(IndexScanState, children);
+	foreach(cell, hnswf_search_field(state, HNSWF_PRIVATE_JOIN_DELAYS))
+		state->key_lists = lappend(
+			state->key_lists,
+			hnswf_key_list(list_nth(children, 1 + foreach_current_index(cell)),
+						   lfirst_int(cell)));
+	if (list_length(children) > 1 + list_length(state->key_lists))
+		state->bitmap = llast(children);
+}
+
+static void
 begin_search(CustomScanState *node, EState *estate, int eflags)
 {
 	HnswfSearchState *state = (HnswfSearchState *) node;
-	CustomScan *plan = plan_of(state);
+	List *exprs = plan_of(state)->custom_exprs;
+	PlanState *self = &node->ss.ps;
 	ListCell *cell;
 
-	foreach(cell, plan->custom_plans)
-		node->custom_ps = lappend(node->custom_ps,
-								  ExecInitNode(lfirst(cell), estate, eflags));
-	state->scan = linitial_node(IndexScanState, node->custom_ps);
-	if (list_length(node->custom_ps) > 1)
-		state->bitmap = lsecond(node->custom_ps);
-
-	state->limit = ExecInitExpr(list_nth(plan->custom_exprs, HNSWF_EXPR_LIMIT),
-								&node->ss.ps);
-	for_each_from(cell, plan->custom_exprs, HNSWF_EXPR_THRESHOLDS)
-		state->thresholds = lappend(
-			state->thresholds, ExecInitExprList(lfirst(cell), &node->ss.ps));
+	begin_children(state, estate, eflags);
+	state->limit = ExecInitExpr(list_nth(exprs, HNSWF_EXPR_LIMIT), self);
+	state->offset = ExecInitExpr(list_nth(exprs, HNSWF_EXPR_OFFSET), self);
+	for_each_from(cell, exprs, HNSWF_EXPR_THRESHOLDS)
+		state->thresholds = lappend(state->thresholds,
+									hnswf_init_threshold(lfirst(cell), self));
+	if (hnswf_search_has(state, HNSWF_PLAN_QUOTA))
+		state->quota = hnswf_quota_create(
+			self, list_nth(exprs, HNSWF_EXPR_GROUP_KEYS),
+			hnswf_search_field(state, HNSWF_PRIVATE_GROUP_OPERATORS),
+			intVal(hnswf_search_field(state, HNSWF_PRIVATE_FLAGS)));
 
 	split_filter(state);
 	if (!(eflags & EXEC_FLAG_EXPLAIN_ONLY))
-		state->fallible_keys = hnswf_flag_scan_keys(
-			state->scan, hnswf_search_field(state, HNSWF_PRIVATE_KEY_FLAGS));
+		state->taken_keys = hnswf_flag_scan_keys(
+			state->scan, hnswf_search_field(state, HNSWF_PRIVATE_KEY_FLAGS),
+			state->key_lists);
 	if (estate->es_instrument)
 		state->totals = palloc0(sizeof(HnswfTotals));
 }
@@ -79,6 +104,8 @@ accept_row(void *arg, TupleTableSlot *slot)
 	HnswfSearchState *state = arg;
 	ExprContext *econtext = state->css.ss.ps.ps_ExprContext;
 
+	if (hnswf_was_returned(&state->progress, &slot->tts_tid))
+		return false;
 	econtext->ecxt_scantuple = slot;
 	if (!ExecQualAndReset(state->scan->indexqualorig, econtext))
 		InstrCountFiltered2(state->scan, 1);
@@ -86,6 +113,10 @@ accept_row(void *arg, TupleTableSlot *slot)
 		InstrCountFiltered1(state->scan, 1);
 	else
 		return true;
+
+	state->progress.rejected++;
+	state->change = hnswf_next_change(state, false);
+	state->control.interrupted = state->change != HNSWF_CHANGE_NONE;
 	return false;
 }
 
@@ -95,15 +126,31 @@ accept_tid(void *arg, const ItemPointerData *tid)
 	return hnswf_tidset_contains(&((HnswfSearchState *) arg)->tids, tid);
 }
 
-static bool
-limit_is_null(HnswfSearchState *state)
+/* 0 if there is none, or if it is NULL. */
+static int64
+evaluate_count(HnswfSearchState *state, ExprState *count, bool *isnull)
 {
-	bool isnull = false;
+	Datum value;
 
-	if (state->limit)
-		ExecEvalExprSwitchContext(state->limit, state->css.ss.ps.ps_ExprContext,
-								  &isnull);
-	return isnull;
+	*isnull = false;
+	if (count == NULL)
+		return 0;
+	value = ExecEvalExprSwitchContext(count, state->css.ss.ps.ps_ExprContext,
+									  isnull);
+	return *isnull ? 0 : DatumGetInt64(value);
+}
+
+static void
+read_limit(HnswfSearchState *state)
+{
+	bool isnull;
+	int64 offset = evaluate_count(state, state->offset, &isnull);
+	int64 count = evaluate_count(state, state->limit, &state->limit_is_null);
+
+	if (state->limit_is_null || pg_add_s64_overflow(count, offset, &count))
+		count = -1;
+	if (state->quota)
+		hnswf_quota_reset(state->quota, count);
 }
 
 static void
@@ -132,37 +179,81 @@ load_tids(HnswfSearchState *state)
 	tbm_free(bitmap);
 }
 
+/* Readies the Index Scan, with all that is known of the filter by now. */
 static void
-start_search(HnswfSearchState *state)
+start_scan(HnswfSearchState *state)
 {
 	IndexScanState *scan = state->scan;
 	HnswfScanControl *control = &state->control;
+	ListCell *cell;
 
-	/* The Index Scan would not open this until it is too late to control. */
-	if (scan->iss_ScanDesc == NULL)
-		scan->iss_ScanDesc = hnswf_begin_index_scan(scan);
-	hnswf_compute_fallible_keys(&state->fallible_keys);
+	foreach(cell, state->key_lists)
+		hnswf_update_key_list(lfirst(cell), state->progress.returned);
+	hnswf_compute_taken_keys(&state->taken_keys);
 	ExecReScan(&scan->ss.ps);
 	scan->ss.ps.qual = state->late_filter;
 
+	state->change = HNSWF_CHANGE_NONE;
+	control->interrupted = false;
+	control->accept_row = scan->indexqualorig != NULL ||
+								  state->early_filter != NULL ||
+								  state->progress.skipped > 0
+							  ? accept_row
+							  : NULL;
+	hnswf_scan_set_control(scan->iss_ScanDesc, control);
+}
+
+static void
+start_search(HnswfSearchState *state)
+{
+	HnswfScanControl *control = &state->control;
+
+	/* The Index Scan would not open this until it is too late to control. */
+	if (state->scan->iss_ScanDesc == NULL)
+		state->scan->iss_ScanDesc = hnswf_begin_index_scan(state->scan);
+
+	read_limit(state);
 	control->settings = hnswf_current_settings();
 	control->approximate =
 		hnswf_may_approximate(hnswf_search_mode(state), &control->settings) &&
-		!limit_is_null(state);
+		!state->limit_is_null;
 	control->drop_late = hnswf_search_mode(state) == HNSWF_MODE_OPEN_ENDED;
-	apply_thresholds(state, control);
-	if (scan->indexqualorig != NULL || state->early_filter != NULL)
-		control->accept_row = accept_row;
+	control->nulls_first = hnswf_search_has(state, HNSWF_PLAN_NULLS_FIRST);
+	control->nan_first = hnswf_search_has(state, HNSWF_PLAN_NAN_FIRST);
 	control->tid_selectivity = DatumGetFloat8(
 		((Const *) hnswf_search_field(state, HNSWF_PRIVATE_TID_SELECTIVITY))
 			->constvalue);
+	control->arg = state;
+	hnswf_reset_progress(state);
+	control->approximate |= state->progress.probing;
+
+	start_scan(state);
+	apply_thresholds(state, control);
 	if (state->bitmap)
 	{
 		load_tids(state);
 		control->accept_tid = accept_tid;
 	}
-	control->arg = state;
-	hnswf_scan_set_control(scan->iss_ScanDesc, control);
+}
+
+static void
+make_change(HnswfSearchState *state)
+{
+	hnswf_begin_change(&state->progress);
+	if (state->change == HNSWF_CHANGE_TO_TABLE)
+	{
+		if (state->totals)
+			state->totals->table_scans++;
+		hnswf_sort_table(state);
+		return;
+	}
+
+	if (state->totals)
+		hnswf_add_current_search(state, state->totals);
+	if (state->change == HNSWF_CHANGE_TO_EXACT)
+		state->progress.probing = state->control.approximate = false;
+	hnswf_fetch_arrived_values(&state->taken_keys);
+	start_scan(state);
 }
 
 /* Does EvalPlanQual hand the Index Scan its row, in place of the index? */
@@ -181,6 +272,10 @@ start_recheck(HnswfSearchState *state)
 {
 	ExecReScan(&state->scan->ss.ps);
 	state->scan->ss.ps.qual = state->whole_filter;
+	state->progress.may_change = state->progress.probing = false;
+	state->change = HNSWF_CHANGE_NONE;
+	if (state->quota)
+		hnswf_quota_reset(state->quota, -1);
 }
 
 static Datum
@@ -189,8 +284,7 @@ current_distance(HnswfSearchState *state, bool *isnull)
 	IndexScanState *scan = state->scan;
 
 	if (is_rechecking(state))
-		return ExecEvalExprSwitchContext(linitial(scan->indexorderbyorig),
-										 scan->ss.ps.ps_ExprContext, isnull);
+		return hnswf_compute_distance(scan, isnull);
 
 	*isnull = scan->iss_ScanDesc->xs_orderbynulls[0];
 	return scan->iss_ScanDesc->xs_orderbyvals[0];
@@ -198,7 +292,7 @@ current_distance(HnswfSearchState *state, bool *isnull)
 
 /* Fills the scan tuple: the Index Scan's next row, and its distance. */
 static TupleTableSlot *
-next_row(HnswfSearchState *state)
+next_from_index(HnswfSearchState *state)
 {
 	TupleTableSlot *slot = ExecClearTuple(state->css.ss.ss_ScanTupleSlot);
 	TupleTableSlot *row = ExecProcNode(&state->scan->ss.ps);
@@ -215,7 +309,30 @@ next_row(HnswfSearchState *state)
 	/* WHERE CURRENT OF looks here. */
 	slot->tts_tid = state->scan->ss.ss_ScanTupleSlot->tts_tid;
 	slot->tts_tableOid = state->scan->ss.ss_ScanTupleSlot->tts_tableOid;
+	hnswf_note_returned(&state->progress, &slot->tts_tid);
 	return ExecStoreVirtualTuple(slot);
+}
+
+static TupleTableSlot *
+next_row(HnswfSearchState *state)
+{
+	while (state->sorted.sort == NULL)
+	{
+		state->change = hnswf_next_change(state, false);
+		if (state->change == HNSWF_CHANGE_NONE)
+		{
+			TupleTableSlot *slot = next_from_index(state);
+
+			if (slot != NULL)
+				return slot;
+		}
+		if (state->change == HNSWF_CHANGE_NONE)
+			state->change = hnswf_next_change(state, true);
+		if (state->change == HNSWF_CHANGE_NONE)
+			return NULL;
+		make_change(state);
+	}
+	return hnswf_next_sorted(state);
 }
 
 /* Not through ExecScan, which would take EvalPlanQual's row for its own. */
@@ -235,13 +352,17 @@ exec_search(CustomScanState *node)
 		state->started = true;
 	}
 
-	while ((slot = next_row(state)) != NULL)
+	while (!(state->quota && hnswf_quota_is_met(state->quota)) &&
+		   (slot = next_row(state)) != NULL)
 	{
+		CHECK_FOR_INTERRUPTS();
 		ResetExprContext(self->ps_ExprContext);
 		self->ps_ExprContext->ecxt_scantuple = slot;
-		if (ExecQual(self->qual, self->ps_ExprContext))
+		if (!ExecQual(self->qual, self->ps_ExprContext))
+			InstrCountFiltered1(node, 1);
+		else if (state->quota == NULL ||
+				 hnswf_quota_admits(state->quota, self->ps_ExprContext))
 			return self->ps_ProjInfo ? ExecProject(self->ps_ProjInfo) : slot;
-		InstrCountFiltered1(node, 1);
 	}
 	return NULL;
 }
@@ -255,6 +376,7 @@ rescan_search(CustomScanState *node)
 	if (state->totals)
 		hnswf_add_current_search(state, state->totals);
 	state->started = false;
+	hnswf_end_sorted(state);
 	foreach(cell, node->custom_ps)
 		UpdateChangedParamSet(lfirst(cell), node->ss.ps.chgParam);
 }
@@ -264,6 +386,7 @@ end_search(CustomScanState *node)
 {
 	ListCell *cell;
 
+	hnswf_end_sorted((HnswfSearchState *) node);
 	foreach(cell, node->custom_ps)
 		ExecEndNode(lfirst(cell));
 }

@@ -11,17 +11,19 @@
 
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "utils/float.h"
+#include "utils/sortsupport.h"
 #include "utils/tuplesort.h"
+#include "utils/typcache.h"
 
 #include "executor/ties.h"
 
 typedef struct TiesState
 {
 	CustomScanState css;
-	Sort *keys;			   /* a bare plan node that holds the sort keys */
-	AttrNumber distance;   /* its column */
-	TupleTableSlot *ahead; /* the input's current row, not yet consumed */
+	Sort *keys;					/* a bare plan node that holds the sort keys */
+	AttrNumber distance;		/* its column, or that of a score */
+	SortSupportData comparator; /* of that column */
+	TupleTableSlot *ahead;		/* the input's current row, not yet consumed */
 	bool started;
 	TupleTableSlot *row;
 	Tuplesortstate *run; /* being returned, or NULL */
@@ -31,6 +33,17 @@ static PlanState *
 input_of(const TiesState *state)
 {
 	return linitial(state->css.custom_ps);
+}
+
+static void
+prepare_comparator(TiesState *state)
+{
+	TupleDesc columns = ExecGetResultType(input_of(state));
+	Oid type = TupleDescAttr(columns, state->distance - 1)->atttypid;
+
+	state->comparator.ssup_cxt = CurrentMemoryContext;
+	PrepareSortSupportFromOrderingOp(
+		lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr, &state->comparator);
 }
 
 static void
@@ -45,6 +58,7 @@ begin_ties(CustomScanState *node, EState *estate, int eflags)
 		list_make1(ExecInitNode(linitial(plan->custom_plans), estate, eflags));
 	state->row = ExecInitExtraTupleSlot(
 		estate, ExecGetResultType(input_of(state)), &TTSOpsMinimalTuple);
+	prepare_comparator(state);
 }
 
 static bool
@@ -59,9 +73,8 @@ next_row_ties(TiesState *state)
 
 	row = slot_getattr(state->row, state->distance, &row_null);
 	ahead = slot_getattr(state->ahead, state->distance, &ahead_null);
-	if (row_null || ahead_null)
-		return row_null && ahead_null;
-	return float8_eq(DatumGetFloat8(row), DatumGetFloat8(ahead));
+	return ApplySortComparator(row, row_null, ahead, ahead_null,
+							   &state->comparator) == 0;
 }
 
 /* Sorts the current row, the one ahead, and all that tie with them. */

@@ -67,6 +67,7 @@ typedef struct HnswfCondition
 	int32 vl_len_;
 	bool exact;	   /* it may be true of just the rows that its clause is */
 	bool may_fail; /* a value may raise an error that the clause would not */
+	bool is_join;  /* its last value stands for the keys of a joined table */
 	int nsteps;
 	HnswfStep steps[FLEXIBLE_ARRAY_MEMBER]; /* then the values */
 } HnswfCondition;

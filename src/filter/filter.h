@@ -37,6 +37,9 @@ typedef const void *(*HnswfPlaneReader)(void *arg, int plane);
 /* An error in computing one of the key's values must be caught. */
 #define HNSWF_SK_MAY_FAIL 0x00040000
 
+/* The search node supplies the key's last value, from a joined table. */
+#define HNSWF_SK_JOIN 0x00080000
+
 /* Allocates in the current context.  NULL if every row passes. */
 extern HnswfFilter *hnswf_filter_compile(const HnswfKeySchema *schema,
 										 const ScanKeyData *keys, int nkeys);

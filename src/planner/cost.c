@@ -18,23 +18,23 @@
 
 #include "access/genam.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/selfuncs.h"
 
 #include "base/compat.h"
+#include "executor/searchplan.h"
 #include "planner/cost.h"
 #include "planner/skew.h"
 #include "pushdown/pushdown.h"
 #include "search/scantimes.h"
 
 /* Nanoseconds, with the data in shared buffers. */
-#define FETCH_TIME 900.0	 /* a heap row, by TID */
-#define SEQUENTIAL_TIME 60.0 /* a heap row, in a sequential scan */
-#define BITMAP_TIME 150.0	 /* a TID, from another index into a set */
-#define OPERATOR_TIME 100.0	 /* a distance, and its place in a Sort */
-#define ELEMENT_TIME 0.5	 /* each dimension of that */
-#define DETOAST_TIME 2500.0	 /* a vector stored out of line */
+#define BITMAP_TIME 150.0	/* a TID, from another index into a set */
+#define OPERATOR_TIME 100.0 /* a distance, and its place in a Sort */
+#define ELEMENT_TIME 0.5	/* each dimension of that */
+#define DETOAST_TIME 2500.0 /* a vector stored out of line */
 #define DETOAST_ELEMENT_TIME 1.0
 
 /* Matches for each row wanted, at which a B-tree and a Sort break even. */
@@ -128,11 +128,35 @@ search_time(const HnswfPlannedSearch *search, const HnswfRowGoal *goal,
 								  key_selectivity, tested, goal->approximate);
 	index_close(relation, NoLock);
 
-	return search->bitmap_time +
+	return search->setup_time +
 		   (tested < matches ? times->wanted : times->all) +
-		   (tested - passed) * FETCH_TIME +
+		   (tested - passed) * HNSWF_FETCH_TIME +
 		   passed * times->reranks *
-			   (FETCH_TIME + distance_time(index->rel, times->dimensions));
+			   (HNSWF_FETCH_TIME +
+				distance_time(index->rel, times->dimensions));
+}
+
+/*
+ * Core has no statistics on a comparison between two columns of a row, and
+ * takes "a = b" to be rare.  We hope for the best instead: if that is wrong,
+ * the search node turns to a sequential scan.
+ */
+static double
+heap_selectivity(PlannerInfo *root, const RelOptInfo *rel, List *clauses)
+{
+	List *estimated = NIL;
+	ListCell *cell;
+
+	foreach(cell, clauses)
+	{
+		RestrictInfo *rinfo = lfirst(cell);
+
+		if (!bms_equal(rinfo->left_relids, rel->relids) ||
+			!bms_equal(rinfo->right_relids, rel->relids))
+			estimated = lappend(estimated, rinfo);
+	}
+	return clauselist_selectivity(root, estimated, (int) rel->relid, JOIN_INNER,
+								  NULL);
 }
 
 void
@@ -141,11 +165,12 @@ hnswf_time_search(PlannerInfo *root, HnswfPlannedSearch *search,
 {
 	RelOptInfo *rel = search->scan->path.parent;
 	double least = 1 / Max(rel->tuples, 1);
-	double on_keys = clauselist_selectivity(
-		root, hnswf_index_conditions(search->scan), 0, JOIN_INNER, NULL);
-	double on_heap =
-		clauselist_selectivity(root, search->heap_clauses, 0, JOIN_INNER, NULL);
+	double on_keys =
+		clauselist_selectivity(root, hnswf_index_conditions(search->scan),
+							   (int) rel->relid, JOIN_INNER, NULL);
+	double on_heap = heap_selectivity(root, rel, search->heap_clauses);
 	HnswfScanTimes times;
+	ListCell *cell;
 
 	search->tid_selectivity = 1;
 	search->bitmap_time = 0;
@@ -156,6 +181,9 @@ hnswf_time_search(PlannerInfo *root, HnswfPlannedSearch *search,
 		search->bitmap_time =
 			search->tid_selectivity * rel->tuples * BITMAP_TIME;
 	}
+	search->setup_time = search->bitmap_time;
+	foreach(cell, search->joins)
+		search->setup_time += ((HnswfJoinKeys *) lfirst(cell))->time;
 	search->key_selectivity = Max(on_keys * search->tid_selectivity, least);
 	search->heap_selectivity =
 		Min(Max(on_heap, least) / search->tid_selectivity, 1);
@@ -173,26 +201,35 @@ is_competitor(const Path *path)
 		   !(IsA(path, IndexPath) && ((IndexPath *) path)->indexorderbys);
 }
 
-/* The time to read a competing path's rows and sort them by distance. */
+double
+hnswf_scan_time(Path *path)
+{
+	double row_time = HNSWF_SEQUENTIAL_TIME;
+
+	if (IsA(path, BitmapHeapPath))
+		row_time =
+			HNSWF_FETCH_TIME * bitmap_selectivity((BitmapHeapPath *) path);
+	else if (IsA(path, IndexPath))
+		row_time = HNSWF_FETCH_TIME * ((IndexPath *) path)->indexselectivity;
+	return path->parent->tuples * row_time;
+}
+
+/* The time to read a competing path's rows and compute their distances. */
 static double
 competitor_time(Path *competitor, const HnswfPlannedSearch *search)
 {
 	RelOptInfo *rel = competitor->parent;
-	double row_time = SEQUENTIAL_TIME;
+	double distances = rel->rows;
 
-	if (IsA(competitor, BitmapHeapPath))
-		row_time =
-			FETCH_TIME * bitmap_selectivity((BitmapHeapPath *) competitor);
-	else if (IsA(competitor, IndexPath))
-	{
-		IndexPath *scan = (IndexPath *) competitor;
+	/* It reads the same keys, and more of the heap. */
+	if (IsA(competitor, IndexPath) &&
+		((IndexPath *) competitor)->indexinfo == search->scan->indexinfo)
+		return search->time * MARGIN;
 
-		/* It reads the same keys, and more of the heap. */
-		if (scan->indexinfo == search->scan->indexinfo)
-			return search->time * MARGIN;
-		row_time = FETCH_TIME * scan->indexselectivity;
-	}
-	return rel->tuples * row_time + rel->rows * search->distance_time;
+	/* A threshold takes the distances of the rows beyond it too. */
+	if (search->has_threshold)
+		distances = Max(distances, rel->tuples * search->key_selectivity);
+	return hnswf_scan_time(competitor) + distances * search->distance_time;
 }
 
 /*
@@ -232,6 +269,38 @@ penalize_skewed_paths(PlannerInfo *root, const HnswfPlannedSearch *search,
 	}
 }
 
+/*
+ * Core expects a scan to meet a row within the radius almost at once.  It may
+ * as well have to read them all.
+ */
+static void
+delay_first_rows(const RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach(cell, rel->pathlist)
+	{
+		Path *competitor = lfirst(cell);
+
+		if (is_competitor(competitor) && competitor->pathkeys == NIL)
+			competitor->startup_cost = competitor->total_cost;
+	}
+}
+
+/* With no Sort above the other path, which may also be run in parallel. */
+static Cost
+bound_without_sort(const HnswfPlannedSearch *search, Path *competitor,
+				   Cost cost)
+{
+	double ratio = search->time / competitor_time(competitor, search);
+
+	if (ratio >= 1)
+		return Max(cost, competitor->total_cost * MARGIN);
+	if (hnswf_is_only_radius(&search->purpose))
+		delay_first_rows(competitor->parent);
+	return Min(cost, competitor->total_cost * ratio / MARGIN);
+}
+
 /* The nearest cost to this one that makes the planner pick the faster side. */
 static Cost
 bound_by_competitor(PlannerInfo *root, const HnswfPlannedSearch *search,
@@ -251,6 +320,8 @@ bound_by_competitor(PlannerInfo *root, const HnswfPlannedSearch *search,
 	}
 	if (cheapest == NULL)
 		return cost;
+	if (search->purpose.pathkeys == NIL && !goal->approximate)
+		return bound_without_sort(search, cheapest, cost);
 
 	hnswf_cost_sort(&sort, root, cheapest, goal->rows);
 	if (hnswf_path_is_disabled(&sort))
@@ -303,11 +374,11 @@ hnswf_cost_search(PlannerInfo *root, const HnswfPlannedSearch *search,
 {
 	/* Convert time to cost as core does for a row fetched through a B-tree. */
 	double rate = (random_page_cost + cpu_tuple_cost) /
-				  (FETCH_TIME + search->distance_time);
+				  (HNSWF_FETCH_TIME + search->distance_time);
 	HnswfScanTimes times;
 	double time =
 		search_time(search, goal, nominal_selectivity(search, goal), &times);
-	double before_first = Min(search->bitmap_time + times.first, time);
+	double before_first = Min(search->setup_time + times.first, time);
 	Cost cost = time * rate;
 	Cost while_reading;
 
@@ -325,6 +396,8 @@ hnswf_cost_search(PlannerInfo *root, const HnswfPlannedSearch *search,
 	while_reading = cost * (1 - before_first / Max(time, 1)) *
 					Min(goal->rows, path->rows) / rows_wanted(goal);
 	path->startup_cost = cost - while_reading;
-	path->total_cost = path->startup_cost + while_reading / goal->fraction;
+	path->total_cost =
+		path->startup_cost +
+		while_reading / (search->has_threshold ? 1 : goal->fraction);
 	hnswf_accept_path(path);
 }

@@ -7,12 +7,28 @@
 
 #include "nodes/pathnodes.h"
 
-#include "planner/rowgoal.h"
+#include "planner/purpose.h"
+
+/* The keys of a joined table, to be tested in the index. */
+typedef struct HnswfJoinKeys
+{
+	Path *path; /* gives just the key */
+	IndexClause *clause;
+	int delay; /* rows to return before they are collected */
+
+	/* Both as if they were never collected, unless the delay is 0. */
+	double selectivity;
+	double time;
+} HnswfJoinKeys;
 
 /* One way to get a relation's rows in order of distance. */
 typedef struct HnswfPlannedSearch
 {
+	HnswfPurpose purpose;
+	HnswfRowGoal goal;
 	IndexPath *scan;
+	bool has_threshold;
+	List *joins;			/* of HnswfJoinKeys */
 	List *heap_clauses;		/* what only the heap row can decide */
 	BitmapHeapPath *bitmap; /* if set, decides some of those by TID */
 
@@ -20,6 +36,7 @@ typedef struct HnswfPlannedSearch
 	double key_selectivity; /* of the index's rows, those it returns */
 	double tid_selectivity;
 	double heap_selectivity;
+	double setup_time; /* for the bitmap and the joins' keys */
 	double bitmap_time;
 	double distance_time; /* to read one vector and apply the operator */
 	double time;
@@ -35,6 +52,9 @@ hnswf_is_index(const IndexOptInfo *index)
 {
 	return index->amcostestimate == (void *) hnswf_costestimate;
 }
+
+/* The time that a sequential, index or bitmap scan takes to read its rows. */
+extern double hnswf_scan_time(Path *path);
 
 /* Estimates the time that the search takes to meet the row goal. */
 extern void hnswf_time_search(PlannerInfo *root, HnswfPlannedSearch *search,

@@ -29,9 +29,8 @@ set_rel_pathlist(PlannerInfo *root, RelOptInfo *rel, Index rti,
 	if (previous_rel_hook)
 		previous_rel_hook(root, rel, rti, rte);
 
-	if (enable_indexscan && root->query_pathkeys != NIL &&
-		rel->indexlist != NIL && !rte->inh && rte->tablesample == NULL &&
-		!IS_DUMMY_REL(rel))
+	if (enable_indexscan && rel->indexlist != NIL && !rte->inh &&
+		rte->tablesample == NULL && !IS_DUMMY_REL(rel))
 		hnswf_add_search_path(root, rel);
 }
 

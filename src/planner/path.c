@@ -5,74 +5,28 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
-#include "utils/lsyscache.h"
 
 #include "planner/cost.h"
+#include "planner/isolation.h"
+#include "planner/joinkeys.h"
+#include "planner/outerlimit.h"
 #include "planner/path.h"
 #include "planner/plan.h"
 #include "planner/threshold.h"
 #include "pushdown/pushdown.h"
+#include "pushdown/subquery.h"
 
 /*
- * The paths that core makes when it sees only these indexes, restriction
- * clauses and sort keys, and has no other path to compare them with.
+ * Core expects a third of the rows to be within any threshold, which nobody
+ * asks of a search.  If we are wrong, the search node turns to a sequential
+ * scan.
  */
-static List *
-paths_in_isolation(PlannerInfo *root, RelOptInfo *rel, List *indexes,
-				   List *clauses, List *pathkeys)
-{
-	RelOptInfo saved = *rel;
-	List *query_pathkeys = root->query_pathkeys;
-	List *paths;
-
-	root->query_pathkeys = pathkeys;
-	rel->indexlist = indexes;
-	rel->baserestrictinfo = clauses;
-	rel->pathlist = NIL;
-	rel->joininfo = NIL;
-	rel->has_eclass_joins = false;
-	rel->consider_parallel = false;
-
-	create_index_paths(root, rel);
-	paths = rel->pathlist;
-
-	saved.ppilist = rel->ppilist;
-	*rel = saved;
-	root->query_pathkeys = query_pathkeys;
-	return paths;
-}
-
-static bool
-is_ordered_scan(const Path *path, const IndexOptInfo *index)
-{
-	return IsA(path, IndexPath) &&
-		   ((const IndexPath *) path)->indexinfo == index &&
-		   ((const IndexPath *) path)->indexorderbys != NIL;
-}
-
-/* Removes the index's ordered paths, and returns the one that we can run. */
-static IndexPath *
-take_ordered_scan(List **paths, const IndexOptInfo *index)
-{
-	IndexPath *found = NULL;
-	ListCell *cell;
-
-	foreach(cell, *paths)
-	{
-		Path *path = lfirst(cell);
-
-		if (!is_ordered_scan(path, index))
-			continue;
-		if (list_length(((IndexPath *) path)->indexorderbys) == 1 &&
-			bms_equal(PATH_REQ_OUTER(path), path->parent->lateral_relids))
-			found = (IndexPath *) path;
-		*paths = foreach_delete_current(*paths, cell);
-	}
-	return found;
-}
+#define USUAL_ROWS_IN_RADIUS 100
 
 /* Another kind of vector index would keep none of our promises. */
 static void
@@ -89,73 +43,47 @@ drop_ordered_scans(RelOptInfo *rel)
 	}
 }
 
-/* The sort key of a UNION ALL is a column, whatever its arms compute. */
-static bool
-is_union_arm(PlannerInfo *root, RelOptInfo *rel)
-{
-	return rel->reloptkind == RELOPT_OTHER_MEMBER_REL &&
-		   !OidIsValid(root->append_rel_array[rel->relid]->parent_reloid);
-}
-
-static bool
-may_order_by(const IndexOptInfo *index, const PathKey *key)
-{
-	ListCell *cell;
-
-	foreach(cell, key->pk_eclass->ec_members)
-	{
-		EquivalenceMember *member = lfirst(cell);
-		Expr *expr = member->em_expr;
-
-		/* Each partition has a copy, after the originals. */
-		if (member->em_is_child)
-			break;
-
-		if (is_opclause(expr) &&
-			OidIsValid(get_op_opfamily_sortfamily(((OpExpr *) expr)->opno,
-												  index->opfamily[0])))
-			return true;
-	}
-	return false;
-}
-
 /*
- * The scan of the index in the order of the query's first sort key, or NULL.
- *
- * Core may have made none because there are further keys, which before version
- * 17 rules out the index, or may have dropped it for another index's.
+ * Core has made the scan only if the first sort key is the bare distance, and
+ * before version 17 only if it is the only key.  Even then it may have dropped
+ * the scan for another index's.
  */
 static IndexPath *
-find_ordered_scan(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *index)
+find_scan(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
 {
-	IndexPath *scan = take_ordered_scan(&rel->pathlist, index);
-	PathKey *key = linitial(root->query_pathkeys);
-	List *paths;
+	IndexPath *scan = hnswf_take_ordered_scan(&index->rel->pathlist, index);
 
-	if (scan != NULL || !(is_union_arm(root, rel) || may_order_by(index, key)))
+	if (!hnswf_find_purpose(root, index, purpose))
+		return NULL;
+	if (scan != NULL && equal(get_rightop(linitial(scan->indexorderbys)),
+							  purpose->score.vector))
 		return scan;
-
-	paths = paths_in_isolation(root, rel, list_make1(index),
-							   rel->baserestrictinfo, list_make1(key));
-	return take_ordered_scan(&paths, index);
+	return hnswf_make_ordered_scan(root, index, purpose->score.vector,
+								   purpose->outer);
 }
 
-static List *
-find_heap_clauses(IndexPath *scan)
+static void
+classify_clauses(HnswfPlannedSearch *search)
 {
+	IndexPath *scan = search->scan;
 	List *conditions = hnswf_index_conditions(scan);
-	List *clauses = NIL;
+	List *clauses = scan->indexinfo->indrestrictinfo;
 	ListCell *cell;
 
-	foreach(cell, scan->indexinfo->indrestrictinfo)
+	if (!bms_is_empty(search->purpose.outer))
+		clauses = list_concat_copy(clauses, scan->path.param_info->ppi_clauses);
+	foreach(cell, clauses)
 	{
 		RestrictInfo *rinfo = lfirst(cell);
 
-		if (!rinfo->pseudoconstant && !list_member_ptr(conditions, rinfo) &&
-			hnswf_match_threshold(scan, rinfo->clause) == NIL)
-			clauses = lappend(clauses, rinfo);
+		if (rinfo->pseudoconstant || list_member_ptr(conditions, rinfo) ||
+			is_redundant_derived_clause(rinfo, conditions))
+			continue;
+		if (hnswf_match_threshold(scan, rinfo->clause) != NIL)
+			search->has_threshold = true;
+		else
+			search->heap_clauses = lappend(search->heap_clauses, rinfo);
 	}
-	return clauses;
 }
 
 /* Core's best way to answer some of the clauses with a bitmap, or NULL. */
@@ -184,60 +112,109 @@ find_bitmap(PlannerInfo *root, RelOptInfo *rel, List *clauses)
 		indexes = lappend(indexes, copy);
 	}
 
-	paths = paths_in_isolation(root, rel, indexes, clauses, NIL);
+	paths = hnswf_paths_in_isolation(root, rel, indexes, clauses, NIL, false);
 	return paths ? linitial_node(BitmapHeapPath, paths) : NULL;
 }
 
+/* Sets the rows that the search is expected to return, and its row goal. */
+static void
+set_goal(PlannerInfo *root, HnswfPlannedSearch *search)
+{
+	HnswfPurpose *purpose = &search->purpose;
+	Path *path = &search->scan->path;
+	HnswfRowGoal *goal = &search->goal;
+
+	if (purpose->flags & HNSWF_PLAN_QUOTA)
+	{
+		*goal = hnswf_quota_goal(purpose->limited, purpose->group_keys != NIL);
+		path->rows = Min(path->rows, goal->rows);
+	}
+	else if (purpose->pathkeys != NIL)
+		*goal = hnswf_row_goal(root, path->rows);
+	else
+		*goal = hnswf_unordered_goal(root, path->rows);
+}
+
+static void
+add_joins(PlannerInfo *root, HnswfPlannedSearch *search)
+{
+	Path *path = &search->scan->path;
+	ListCell *cell;
+
+	hnswf_add_join_keys(root, search, &search->goal);
+	foreach(cell, search->joins)
+		path->rows = clamp_row_est(
+			path->rows * ((HnswfJoinKeys *) lfirst(cell))->selectivity);
+	if (search->joins != NIL)
+		set_goal(root, search);
+}
+
+/* A search that gives the query its order is preferred to any other. */
 static void
 consider_search(PlannerInfo *root, HnswfPlannedSearch *search,
-				const HnswfRowGoal *goal, HnswfPlannedSearch *best)
+				HnswfPlannedSearch *best)
 {
-	hnswf_time_search(root, search, goal);
-	if (best->scan == NULL || search->time < best->time)
+	hnswf_time_search(root, search, &search->goal);
+	if (best->scan == NULL || search->time < best->time ||
+		(search->purpose.pathkeys != NIL && best->purpose.pathkeys == NIL))
 		*best = *search;
 }
 
 static void
-consider_scan(PlannerInfo *root, IndexPath *scan, const HnswfRowGoal *goal,
-			  HnswfPlannedSearch *best)
+consider_index(PlannerInfo *root, IndexOptInfo *index, HnswfPlannedSearch *best)
 {
-	HnswfPlannedSearch search = {.scan = scan};
+	HnswfPlannedSearch search = {0};
 
-	hnswf_derive_conditions(root, scan);
-	search.heap_clauses = find_heap_clauses(scan);
-	consider_search(root, &search, goal, best);
+	search.scan = find_scan(root, index, &search.purpose);
+	if (search.scan == NULL)
+		return;
+	if (search.purpose.pathkeys != NIL)
+		hnswf_adopt_outer_limit(root);
+	else if (best->purpose.pathkeys != NIL)
+		return;
 
-	search.bitmap = find_bitmap(root, scan->path.parent, search.heap_clauses);
+	hnswf_derive_conditions(root, search.scan);
+	classify_clauses(&search);
+	set_goal(root, &search);
+	add_joins(root, &search);
+	if (search.has_threshold)
+		search.goal.rows = Min(search.goal.rows, USUAL_ROWS_IN_RADIUS);
+	consider_search(root, &search, best);
+
+	if (bms_is_empty(search.purpose.outer))
+		search.bitmap = find_bitmap(root, index->rel, search.heap_clauses);
 	if (search.bitmap)
-		consider_search(root, &search, goal, best);
+		consider_search(root, &search, best);
+}
+
+static Path *
+finish_search(PlannerInfo *root, HnswfPlannedSearch *search)
+{
+	Path *path = &search->scan->path;
+
+	/* A Gather would run the copy of a subquery before its time. */
+	path->parallel_safe = path->parent->consider_parallel &&
+						  search->joins == NIL && !hnswf_copies_subquery(root);
+	if (search->purpose.outer != NULL)
+		path->parallel_safe &=
+			is_parallel_safe(root, search->purpose.score.vector);
+	hnswf_cost_search(root, search, &search->goal, path);
+	return hnswf_create_search_path(search);
 }
 
 void
 hnswf_add_search_path(PlannerInfo *root, RelOptInfo *rel)
 {
 	HnswfPlannedSearch best = {0};
-	HnswfRowGoal goal = {0};
-	Path *path;
 	ListCell *cell;
 
 	foreach(cell, rel->indexlist)
 	{
-		IndexOptInfo *index = lfirst(cell);
-		IndexPath *scan =
-			hnswf_is_index(index) ? find_ordered_scan(root, rel, index) : NULL;
-
-		if (scan == NULL)
-			continue;
-		if (best.scan == NULL)
-			goal = hnswf_row_goal(root, rel->rows);
-		consider_scan(root, scan, &goal, &best);
+		if (hnswf_is_index(lfirst(cell)))
+			consider_index(root, lfirst(cell), &best);
 	}
-	if (best.scan == NULL)
-		return;
-
-	drop_ordered_scans(rel);
-	path = &best.scan->path;
-	path->parallel_safe = rel->consider_parallel;
-	hnswf_cost_search(root, &best, &goal, path);
-	add_path(rel, hnswf_create_search_path(root, &best));
+	if (best.purpose.pathkeys != NIL)
+		drop_ordered_scans(rel);
+	if (best.scan != NULL)
+		add_path(rel, finish_search(root, &best));
 }

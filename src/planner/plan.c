@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -18,6 +19,7 @@
 #include "planner/plan.h"
 #include "planner/threshold.h"
 #include "pushdown/pushdown.h"
+#include "pushdown/subquery.h"
 #include "pushdown/value.h"
 
 /*
@@ -159,20 +161,26 @@ lift_thresholds(IndexPath *path, List *policies, Plan *scan, CustomScan *node)
 	}
 }
 
-/* The distance as the query writes it; the index has its column first. */
-static Expr *
-distance_as_written(IndexPath *path)
+/* Does a row meet the Filter, or not, however often it is tested? */
+static bool
+is_repeatable(Plan *scan)
 {
-	OpExpr *distance = copyObject(linitial_node(OpExpr, path->indexorderbys));
-	PathKey *key = linitial(path->path.pathkeys);
-	EquivalenceMember *member = linitial(key->pk_eclass->ec_members);
+	return !contain_volatile_functions((Node *) scan->qual) &&
+		   !runs_subquery_for_each_row((Node *) scan->qual, NULL);
+}
 
-	if (is_opclause(member->em_expr) &&
-		((OpExpr *) member->em_expr)->opno == distance->opno &&
-		equal(get_leftop(member->em_expr), get_rightop(distance)))
-		distance->args =
-			list_make2(get_rightop(distance), get_leftop(distance));
-	return (Expr *) distance;
+/* The expression that the last column of the scan tuple stands for. */
+static Expr *
+distance_as_written(const HnswfPlannedSearch *search)
+{
+	const HnswfPurpose *purpose = &search->purpose;
+
+	/* Another relation's column has no place here; the join computes it. */
+	if (!bms_is_empty(purpose->outer))
+		return (Expr *) makeNullConst(FLOAT8OID, -1, InvalidOid);
+	return copyObject(purpose->score.distance
+						  ? purpose->score.distance
+						  : (Expr *) linitial(search->scan->indexorderbys));
 }
 
 /*
@@ -180,23 +188,82 @@ distance_as_written(IndexPath *path)
  * occur in custom_exprs, which are computed before there is a row.
  */
 static List *
-columns_of(List *tlist, List *quals)
+columns_of(List *tlist, List *others)
 {
 	return add_to_flat_tlist(NIL,
-							 pull_var_clause((Node *) list_make2(tlist, quals),
+							 pull_var_clause((Node *) list_make2(tlist, others),
 											 PVC_INCLUDE_PLACEHOLDERS));
 }
 
-static Node *
-limit_to_watch(PlannerInfo *root, const CustomPath *path)
+/* A search path's "custom_private". */
+static HnswfSearchMode
+mode_of(const CustomPath *path)
 {
+	return intVal(linitial(path->custom_private));
+}
+
+static const HnswfPlannedSearch *
+search_of(const CustomPath *path)
+{
+	return (HnswfPlannedSearch *) DatumGetPointer(
+		lsecond_node(Const, path->custom_private)->constvalue);
+}
+
+/* The entries of "custom_exprs" before the thresholds. */
+static List *
+limit_expressions(PlannerInfo *root, const CustomPath *path)
+{
+	const HnswfPurpose *purpose = &search_of(path)->purpose;
 	Node *count = root->parse->limitCount;
 
-	if (intVal(list_nth(path->custom_private, HNSWF_PRIVATE_MODE)) !=
-			HNSWF_MODE_LIMITED ||
-		IsA(count, Const) || !hnswf_is_scan_constant(count))
-		return NULL;
-	return copyObject(count);
+	if (purpose->flags & HNSWF_PLAN_QUOTA)
+		return copyObject(list_make3(purpose->limited->parse->limitCount,
+									 purpose->limited->parse->limitOffset,
+									 purpose->group_keys));
+	if (mode_of(path) != HNSWF_MODE_LIMITED || IsA(count, Const) ||
+		!hnswf_is_scan_constant(count))
+		count = NULL;
+	return list_make3(copyObject(count), NULL, NIL);
+}
+
+/* The search's joins, in the order of their scan keys. */
+static List *
+ordered_joins(const HnswfPlannedSearch *search)
+{
+	List *joins = NIL;
+	ListCell *clause;
+	ListCell *cell;
+
+	foreach(clause, search->scan->indexclauses)
+		foreach(cell, search->joins)
+			if (((HnswfJoinKeys *) lfirst(cell))->clause == lfirst(clause))
+				joins = lappend(joins, lfirst(cell));
+	return joins;
+}
+
+/* The entries of "custom_private" before the early clauses. */
+static List *
+describe_search(const CustomPath *path, Plan *scan)
+{
+	const HnswfPlannedSearch *search = search_of(path);
+	int flags = search->purpose.flags;
+	List *delays = NIL;
+	ListCell *cell;
+
+	if (is_repeatable(scan))
+		flags |= HNSWF_PLAN_REPEATABLE;
+	if (hnswf_is_only_radius(&search->purpose) && search->goal.fraction < 1)
+		flags |= HNSWF_PLAN_PROBE;
+	foreach(cell, ordered_joins(search))
+		delays = lappend_int(delays, ((HnswfJoinKeys *) lfirst(cell))->delay);
+
+	return lappend(
+		list_make5(makeInteger(mode_of(path)), makeInteger(flags),
+				   makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
+							 Float8GetDatum(search->tid_selectivity), false,
+							 FLOAT8PASSBYVAL),
+				   makeInteger((int) search->distance_time), delays),
+		search->purpose.group_operators);
 }
 
 static Plan *
@@ -214,23 +281,25 @@ create_search_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 	node->flags = path->flags;
 	node->scan.scanrelid = rel->relid;
 	node->scan.plan.targetlist = tlist;
-	node->custom_exprs = list_make1(limit_to_watch(root, path));
+	node->custom_exprs = limit_expressions(root, path);
+	hnswf_choose_hashed_subplans((Node *) scan->qual, root);
 	lift_thresholds(index_path, policies, scan, node);
 	early_clauses = put_early_clauses_first(scan, policies);
 
-	scan->targetlist = columns_of(output, node->scan.plan.qual);
+	scan->targetlist =
+		columns_of(output, list_make2(node->scan.plan.qual,
+									  search_of(path)->purpose.group_keys));
 	node->custom_scan_tlist = lappend(
 		copyObject(scan->targetlist),
-		makeTargetEntry(distance_as_written(index_path),
+		makeTargetEntry(distance_as_written(search_of(path)),
 						list_length(scan->targetlist) + 1, NULL, false));
 
-	node->custom_plans = list_make1(scan);
-	if (list_length(children) > 1)
-		node->custom_plans = lappend(
-			node->custom_plans, outerPlan(without_result(lsecond(children))));
+	node->custom_plans = lcons(scan, list_copy_tail(children, 1));
+	if (search_of(path)->bitmap)
+		llast(node->custom_plans) = outerPlan(without_result(llast(children)));
 
 	node->custom_private = list_concat_copy(
-		path->custom_private,
+		describe_search(path, scan),
 		list_make3(makeInteger(early_clauses),
 				   hnswf_scan_key_flags(root, index_path),
 				   separate_conditions(index_path, castNode(IndexScan, scan))));
@@ -241,23 +310,30 @@ static const CustomPathMethods path_methods = {
 	.CustomName = HNSWF_SEARCH_NAME, .PlanCustomPath = create_search_plan};
 
 Path *
-hnswf_create_search_path(PlannerInfo *root, const HnswfPlannedSearch *search)
+hnswf_create_search_path(const HnswfPlannedSearch *search)
 {
 	CustomPath *path = makeNode(CustomPath);
+	HnswfPlannedSearch *kept = palloc(sizeof(HnswfPlannedSearch));
+	PlannerInfo *limited = search->purpose.limited;
+	ListCell *cell;
 
+	*kept = *search;
 	path->path = search->scan->path;
 	path->path.type = T_CustomPath;
 	path->path.pathtype = T_CustomScan;
+	path->path.pathkeys = search->purpose.pathkeys;
 	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 	path->methods = &path_methods;
 	path->custom_paths = list_make1(search->scan);
+	foreach(cell, ordered_joins(search))
+		path->custom_paths =
+			lappend(path->custom_paths, ((HnswfJoinKeys *) lfirst(cell))->path);
 	if (search->bitmap)
 		path->custom_paths = lappend(path->custom_paths, search->bitmap);
-	path->custom_private =
-		list_make2(makeInteger(HNSWF_MODE_EXACT),
-				   makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
-							 Float8GetDatum(search->tid_selectivity), false,
-							 FLOAT8PASSBYVAL));
+	path->custom_private = list_make2(
+		makeInteger(limited ? hnswf_quota_mode(limited) : HNSWF_MODE_EXACT),
+		makeConst(INTERNALOID, -1, InvalidOid, sizeof(Datum),
+				  PointerGetDatum(kept), false, true));
 	return &path->path;
 }
 
@@ -267,13 +343,13 @@ hnswf_copy_search_path(const Path *path, HnswfSearchMode mode)
 	CustomPath *copy;
 
 	if (!IsA(path, CustomPath) ||
-		((const CustomPath *) path)->methods != &path_methods)
+		((const CustomPath *) path)->methods != &path_methods ||
+		path->pathkeys == NIL)
 		return NULL;
 
 	copy = makeNode(CustomPath);
 	*copy = *(const CustomPath *) path;
 	copy->custom_private = list_copy(copy->custom_private);
-	lfirst(list_nth_cell(copy->custom_private, HNSWF_PRIVATE_MODE)) =
-		makeInteger(mode);
+	linitial(copy->custom_private) = makeInteger(mode);
 	return &copy->path;
 }

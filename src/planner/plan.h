@@ -9,10 +9,9 @@
 #include "planner/cost.h"
 
 /* The search's index path must have its costs. */
-extern Path *hnswf_create_search_path(PlannerInfo *root,
-									  const HnswfPlannedSearch *search);
+extern Path *hnswf_create_search_path(const HnswfPlannedSearch *search);
 
-/* A copy of a search path in that mode; NULL for any other path. */
+/* A copy of an ordered search path in that mode; NULL for any other path. */
 extern Path *hnswf_copy_search_path(const Path *path, HnswfSearchMode mode);
 
 #endif

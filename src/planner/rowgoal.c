@@ -22,6 +22,9 @@
 /* postgres_fdw's default fetch_size. */
 #define USUAL_CURSOR_ROWS 100
 
+/* The rows that a search returns for each group that it finds. */
+#define USUAL_ROWS_PER_GROUP 2
+
 static bool
 has_limit(const Query *query)
 {
@@ -30,9 +33,16 @@ has_limit(const Query *query)
 	return count && !(IsA(count, Const) && ((Const *) count)->constisnull);
 }
 
-/* Does each row of the join, windows aside, become one row of the result? */
-static bool
-keeps_rows(const Query *query)
+bool
+hnswf_has_fixed_limit(const Query *query)
+{
+	return has_limit(query) && query->limitOption != LIMIT_OPTION_WITH_TIES &&
+		   hnswf_is_scan_constant(query->limitCount) &&
+		   hnswf_is_scan_constant(query->limitOffset);
+}
+
+bool
+hnswf_keeps_rows(const Query *query)
 {
 	return !query->hasAggs && query->groupClause == NIL &&
 		   query->groupingSets == NIL && query->havingQual == NULL &&
@@ -55,7 +65,7 @@ static bool
 has_plain_limit(const Query *query)
 {
 	return has_limit(query) && query->limitOption != LIMIT_OPTION_WITH_TIES &&
-		   keeps_rows(query) &&
+		   hnswf_keeps_rows(query) &&
 		   !calls_nextval((Node *) query->targetList, NULL);
 }
 
@@ -150,7 +160,8 @@ hnswf_is_open_ended(PlannerInfo *root)
 	Query *query = root->parse;
 
 	return root->parent_root == NULL && query->commandType == CMD_SELECT &&
-		   !has_limit(query) && keeps_rows(query) && !query->hasWindowFuncs;
+		   !has_limit(query) && hnswf_keeps_rows(query) &&
+		   !query->hasWindowFuncs;
 }
 
 static int64
@@ -179,7 +190,7 @@ hnswf_estimate_offset(PlannerInfo *root)
 HnswfRowGoal
 hnswf_row_goal(PlannerInfo *root, double rows)
 {
-	double fraction = keeps_rows(root->parse) ? root->tuple_fraction : 0;
+	double fraction = hnswf_keeps_rows(root->parse) ? root->tuple_fraction : 0;
 	HnswfRowGoal goal = {.rows = rows};
 	HnswfSettings settings = hnswf_current_settings();
 	HnswfSearchMode mode =
@@ -201,5 +212,38 @@ hnswf_row_goal(PlannerInfo *root, double rows)
 	if (goal.approximate && mode == HNSWF_MODE_OPEN_ENDED && fraction > 0 &&
 		fraction < 1)
 		goal.rows = Min(goal.rows, USUAL_CURSOR_ROWS);
+	return goal;
+}
+
+HnswfSearchMode
+hnswf_quota_mode(const PlannerInfo *limited)
+{
+	/* Each page would be cut from a different set of rows. */
+	return limited->parse->limitOffset ? HNSWF_MODE_EXACT : HNSWF_MODE_LIMITED;
+}
+
+HnswfRowGoal
+hnswf_quota_goal(PlannerInfo *limited, bool of_groups)
+{
+	HnswfSettings settings = hnswf_current_settings();
+	double count = (double) hnswf_estimate_limit(limited) +
+				   (double) hnswf_estimate_offset(limited);
+
+	return (HnswfRowGoal){
+		of_groups ? count * USUAL_ROWS_PER_GROUP : count, 1,
+		hnswf_may_approximate(hnswf_quota_mode(limited), &settings)};
+}
+
+HnswfRowGoal
+hnswf_unordered_goal(PlannerInfo *root, double rows)
+{
+	HnswfRowGoal goal = {rows, 1};
+
+	if (root->query_pathkeys == NIL && hnswf_keeps_rows(root->parse) &&
+		root->tuple_fraction > 0)
+	{
+		goal = hnswf_row_goal(root, rows);
+		goal.approximate = false;
+	}
 	return goal;
 }

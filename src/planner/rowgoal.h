@@ -7,6 +7,8 @@
 
 #include "nodes/pathnodes.h"
 
+#include "executor/mode.h"
+
 /*
  * The count assumed for LIMIT $n.  Core assumes a tenth of the table, which
  * nobody asks of a nearest-neighbor search.
@@ -22,6 +24,19 @@ typedef struct HnswfRowGoal
 
 /* For a relation that has "rows" rows to give. */
 extern HnswfRowGoal hnswf_row_goal(PlannerInfo *root, double rows);
+
+/* The same, for a scan whose order is of no use. */
+extern HnswfRowGoal hnswf_unordered_goal(PlannerInfo *root, double rows);
+
+/* For a search that stops when it has the rows for that level's LIMIT. */
+extern HnswfRowGoal hnswf_quota_goal(PlannerInfo *limited, bool of_groups);
+extern HnswfSearchMode hnswf_quota_mode(const PlannerInfo *limited);
+
+/* Does each row of the join, windows aside, become one row of the result? */
+extern bool hnswf_keeps_rows(const Query *query);
+
+/* Has it a LIMIT without ties, whose count and offset a scan can compute? */
+extern bool hnswf_has_fixed_limit(const Query *query);
 
 /* May an approximate search choose the rows of this level's LIMIT? */
 extern bool hnswf_limit_may_approximate(PlannerInfo *root);

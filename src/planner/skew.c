@@ -18,6 +18,12 @@ worst_selectivity(PlannerInfo *root, Expr *qual)
 {
 	Selectivity most_common, bucket;
 
+	/* Core takes an array that it cannot see to have ten elements. */
+	if (IsA(qual, ScalarArrayOpExpr))
+		return IsA(estimate_expression_value(
+					   root, lsecond(((ScalarArrayOpExpr *) qual)->args)),
+				   Param);
+
 	if (!is_opclause(qual) ||
 		IsA(estimate_expression_value(root, get_rightop(qual)), Const))
 		return 0;

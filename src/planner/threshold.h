@@ -5,7 +5,11 @@
 #ifndef HNSWF_THRESHOLD_H
 #define HNSWF_THRESHOLD_H
 
-#include "nodes/pathnodes.h"
+#include "planner/score.h"
+
+/* Does the clause bound the index's distance from some fixed vector? */
+extern bool hnswf_is_threshold(IndexOptInfo *index, Expr *clause,
+							   HnswfScore *score);
 
 /*
  * If the clause bounds the distance that orders the path, a list of expressions

@@ -338,12 +338,8 @@ derive_not(Deriver *deriver, Expr *argument)
 static bool
 derive_subquery(Deriver *deriver, Node *subplan)
 {
-	Expr *list;
+	Expr *list = hnswf_subquery_as_list(deriver->root, deriver->index, subplan);
 
-	/* A subquery in a later arm must not run early, so do not plan its copy. */
-	if (deriver->reach.some_rows)
-		return false;
-	list = hnswf_subquery_as_list(deriver->root, deriver->index, subplan);
 	return list != NULL && derive_clause(deriver, list);
 }
 

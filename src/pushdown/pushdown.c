@@ -64,7 +64,7 @@ find_condition_oids(Oid family)
 }
 
 static Expr *
-make_condition(const ConditionOids *oids, HnswfDerived derived)
+make_condition(const ConditionOids *oids, HnswfDerived derived, bool is_join)
 {
 	Size size = hnswf_unbound_size(list_length(derived.steps));
 	HnswfCondition *condition = palloc0(size);
@@ -75,6 +75,7 @@ make_condition(const ConditionOids *oids, HnswfDerived derived)
 	SET_VARSIZE(condition, size);
 	condition->exact = derived.exact;
 	condition->may_fail = derived.may_fail;
+	condition->is_join = is_join;
 	foreach(cell, derived.steps)
 		memcpy(&condition->steps[condition->nsteps++], lfirst(cell),
 			   sizeof(HnswfStep));
@@ -111,7 +112,8 @@ first_tested_column(List *steps)
 }
 
 static IndexClause *
-derive_index_clause(PlannerInfo *root, IndexOptInfo *index, RestrictInfo *rinfo)
+derive_index_clause(PlannerInfo *root, IndexOptInfo *index, RestrictInfo *rinfo,
+					bool is_join)
 {
 	HnswfDerived derived = hnswf_derive(root, index, rinfo->clause);
 	int indexcol = first_tested_column(derived.steps);
@@ -126,7 +128,7 @@ derive_index_clause(PlannerInfo *root, IndexOptInfo *index, RestrictInfo *rinfo)
 		oids.opno, BOOLOID, false,
 		copyObject(
 			list_nth_node(TargetEntry, index->indextlist, indexcol)->expr),
-		make_condition(&oids, derived), InvalidOid, InvalidOid);
+		make_condition(&oids, derived, is_join), InvalidOid, InvalidOid);
 
 	clause = makeNode(IndexClause);
 	clause->rinfo = rinfo;
@@ -240,7 +242,7 @@ derive_conditions(PlannerInfo *root, IndexPath *path, bool restricted)
 		if (rinfo->pseudoconstant || find_clause(path, rinfo) != NULL ||
 			is_restricted(root, index->rel, rinfo) != restricted)
 			continue;
-		clause = derive_index_clause(root, index, rinfo);
+		clause = derive_index_clause(root, index, rinfo, false);
 		if (clause != NULL)
 			insert_clause(path, clause);
 	}
@@ -274,6 +276,23 @@ hnswf_derive_conditions(PlannerInfo *root, IndexPath *path)
 	derive_conditions(root, path, false);
 	if (root->qual_security_level > 0 && keys_may_decide_policy(root, path))
 		derive_conditions(root, path, true);
+}
+
+IndexClause *
+hnswf_derive_join_test(PlannerInfo *root, IndexPath *path, Expr *test,
+					   double selectivity)
+{
+	RestrictInfo *rinfo = make_simple_restrictinfo(root, test);
+	IndexClause *clause;
+
+	/* It is the user's, like the clause of the join. */
+	rinfo->security_level = root->qual_security_level;
+	rinfo->leakproof = true;
+	rinfo->norm_selec = selectivity;
+	clause = derive_index_clause(root, path->indexinfo, rinfo, true);
+	if (clause != NULL)
+		insert_clause(path, clause);
+	return clause;
 }
 
 List *
@@ -311,6 +330,8 @@ hnswf_scan_key_flags(PlannerInfo *root, IndexPath *path)
 			flags |= HNSWF_SK_RESTRICTED;
 		if (condition != NULL && condition->may_fail)
 			flags |= HNSWF_SK_MAY_FAIL;
+		if (condition != NULL && condition->is_join)
+			flags |= HNSWF_SK_JOIN;
 		for (int i = 0; i < list_length(clause->indexquals); i++)
 			result = lappend_int(result, flags);
 	}

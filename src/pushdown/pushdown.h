@@ -18,6 +18,13 @@
  */
 extern void hnswf_derive_conditions(PlannerInfo *root, IndexPath *path);
 
+/*
+ * Adds the same for "column = ANY (keys)", a leakproof test whose keys the
+ * search node will supply.  NULL if the index cannot test it.
+ */
+extern IndexClause *hnswf_derive_join_test(PlannerInfo *root, IndexPath *path,
+										   Expr *test, double selectivity);
+
 /* The user's RestrictInfos that the keys test, wholly or in part. */
 extern List *hnswf_index_conditions(IndexPath *path);
 

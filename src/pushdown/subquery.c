@@ -2,9 +2,9 @@
  * subquery.c
  *	  The result of an uncorrelated IN (SELECT ...) as an array.
  *
- * In a row-security policy, IN and EXISTS do not become joins but hashed
- * SubPlans, whose tables a scan cannot see.  So we run a copy of the subquery's
- * plan as an InitPlan.  The two must give the same rows.
+ * In a row-security policy or under an OR, IN and EXISTS do not become joins
+ *but hashed SubPlans, whose tables a scan cannot see.  So we run a copy of the
+ * subquery's plan as an InitPlan.  The two must give the same rows.
  */
 #include "postgres.h"
 
@@ -14,6 +14,7 @@
 #include "optimizer/subselect.h"
 #include "utils/lsyscache.h"
 
+#include "executor/scankeys.h"
 #include "pushdown/operand.h"
 #include "pushdown/subquery.h"
 
@@ -79,7 +80,7 @@ is_repeatable(PlannerInfo *subroot)
 static Param *
 result_array(PlannerInfo *root, SubPlan *subplan, Oid array_type)
 {
-	char *name = psprintf("Keys of SubPlan %d", subplan->plan_id);
+	char *name = psprintf(HNSWF_COPY_PREFIX "%d", subplan->plan_id);
 	Param *param = SS_make_initplan_output_param(root, array_type, -1,
 												 subplan->firstColCollation);
 	SubPlan *initplan;
@@ -102,6 +103,47 @@ result_array(PlannerInfo *root, SubPlan *subplan, Oid array_type)
 	initplan->subLinkType = ARRAY_SUBLINK;
 	initplan->plan_name = name;
 	return param;
+}
+
+bool
+hnswf_copies_subquery(const PlannerInfo *root)
+{
+	ListCell *cell;
+
+	foreach(cell, root->init_plans)
+	{
+		if (hnswf_copied_subplan(lfirst(cell)) != 0)
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_copied(const PlannerInfo *root, const SubPlan *subplan)
+{
+	ListCell *cell;
+
+	foreach(cell, root->init_plans)
+	{
+		if (hnswf_copied_subplan(lfirst(cell)) == subplan->plan_id)
+			return true;
+	}
+	return false;
+}
+
+bool
+hnswf_choose_hashed_subplans(Node *node, PlannerInfo *root)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, AlternativeSubPlan))
+	{
+		SubPlan *hashed = hashed_subplan(node);
+
+		if (hashed != NULL && is_copied(root, hashed))
+			((AlternativeSubPlan *) node)->subplans = list_make1(hashed);
+	}
+	return expression_tree_walker(node, hnswf_choose_hashed_subplans, root);
 }
 
 static bool

@@ -11,4 +11,13 @@
 extern Expr *hnswf_subquery_as_list(PlannerInfo *root, IndexOptInfo *index,
 									Node *node);
 
+/* Has that function added an InitPlan to this level? */
+extern bool hnswf_copies_subquery(const PlannerInfo *root);
+
+/*
+ * Leaves core no choice but to hash those subqueries, since the scan waits for
+ * their hash tables.  A tree walker, which changes the tree.
+ */
+extern bool hnswf_choose_hashed_subplans(Node *node, PlannerInfo *root);
+
 #endif

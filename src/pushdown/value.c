@@ -5,7 +5,8 @@
  * The first part of a clause is evaluated for every row that reaches the
  * clause, so we treat it as core treats any index condition.  But a later arm
  * of AND or OR may never be reached, and then its errors must not be raised.
- * The scan can catch those of a function, but not those of a subquery.
+ * The scan can catch those of a function.  For a subquery it waits until the
+ * Filter has run it; see executor/scankeys.c.
  */
 #include "postgres.h"
 
@@ -130,9 +131,10 @@ hnswf_early_value(PlannerInfo *root, Expr *value, HnswfReach reach,
 	subquery = reads_subquery(node, root);
 	if (!subquery && !can_raise_error(node, NULL))
 		return value;
-	if (subquery && reach.some_rows)
-		return NULL;
 
+	/* The scan runs no subquery that is inside a CASE. */
 	*may_fail |= reach.some_rows;
-	return reach.guards == NIL ? value : guard_value(value, reach.guards);
+	if (reach.guards == NIL && !(subquery && reach.some_rows))
+		return value;
+	return guard_value(value, reach.guards);
 }

@@ -41,6 +41,7 @@ SELECT is_approximate(query, tail, name) FROM (VALUES
     ('anti-join', :'near' || ' WHERE NOT EXISTS (SELECT FROM shelves s WHERE s.shelf = items.shelf AND open)', 'ORDER BY d LIMIT 30'),
     ('correlated filter', :'near' || ' WHERE (SELECT open FROM shelves s WHERE s.shelf = items.shelf)', 'ORDER BY d LIMIT 30'),
     ('union', 'SELECT id, v <-> point_at(0) AS d FROM (TABLE items UNION ALL TABLE items) AS u', 'ORDER BY d LIMIT 30'),
+    ('limit in an outer query', 'SELECT * FROM (' || :'near' || ' ORDER BY d) AS s', 'LIMIT 30'),
     ('CTE', 'WITH c AS (' || :'near' || ') SELECT * FROM c', 'ORDER BY d LIMIT 30')
 ) AS cases (name, query, tail);
 
@@ -56,7 +57,7 @@ SELECT is_exact(query, name) FROM (VALUES
     ('inner FOR UPDATE', 'SELECT * FROM (' || :'near' || ' ORDER BY d LIMIT 30 FOR UPDATE) AS s'),
     ('min', 'SELECT min(v <-> point_at(0)) FROM items'),
     ('set-returning function', 'SELECT id, generate_series(1, 2) FROM items ORDER BY v <-> point_at(0) LIMIT 30'),
-    ('limit in an outer query', 'SELECT * FROM (' || :'near' || ' ORDER BY d) AS s LIMIT 30'),
+    ('limit above an outer filter', 'SELECT * FROM (' || :'near' || ' ORDER BY d) AS s WHERE (SELECT id) > 9 LIMIT 30'),
     ('offset and a limit that the scan cannot know', :'near' || ' ORDER BY d LIMIT (random() * 0 + 30)::int OFFSET 5'),
     ('window that looks ahead', 'SELECT id, lead(id) OVER (ORDER BY v <-> point_at(0)) FROM items LIMIT 30'),
     ('window with an offset', 'SELECT id, rank() OVER (ORDER BY v <-> point_at(0)) FROM items LIMIT 30 OFFSET 5'),

@@ -1,0 +1,174 @@
+/*
+ * progress.c
+ *	  What a search node has read, and when it should read in another way.
+ *
+ * The node starts its search again when it has learnt more of the filter.  And
+ * once the search has cost a good part of a sequential scan, it reads the
+ * remaining rows by one, which bounds what a wrong estimate can cost.  Either
+ * way it skips the rows that it has returned.
+ *
+ * No decision depends on the count of a LIMIT, so that the pages of a query see
+ * one order.  Nor does any depend on why a hidden row was rejected.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/tableam.h"
+#include "catalog/index.h"
+#include "miscadmin.h"
+#include "optimizer/cost.h"
+#include "utils/memutils.h"
+
+#include "executor/keylist.h"
+#include "executor/progress.h"
+
+#define PAGE_TIME 300.0 /* nanoseconds, in a sequential scan */
+
+/* The part of a sequential scan's time that a search may spend first. */
+#define SEARCH_SHARE 0.35
+
+/* Fewer rows take too little time to matter. */
+#define MIN_READS 256
+
+/* How far the estimate of the matches may be too low, and still be trusted. */
+#define ESTIMATE_SLACK 1.2
+
+#define PROBED_ROWS 30
+
+void
+hnswf_reset_progress(HnswfSearchState *state)
+{
+	HnswfProgress *progress = &state->progress;
+
+	*progress = (HnswfProgress){progress->tids, progress->capacity};
+
+	/* A new search would not know which rows are too late to be in order. */
+	progress->may_change =
+		hnswf_search_has(state, HNSWF_PLAN_REPEATABLE) &&
+		!(state->control.approximate && state->control.drop_late);
+	progress->probing = progress->may_change &&
+						hnswf_search_has(state, HNSWF_PLAN_PROBE) &&
+						hnswf_settings_approximate(&state->control.settings);
+}
+
+static bool
+make_room(HnswfProgress *progress)
+{
+	Size size = Max(progress->capacity * 2, 64) * sizeof(int64);
+
+	if (size > Min((Size) work_mem * 1024, MaxAllocSize))
+		return false;
+	progress->tids =
+		progress->tids ? repalloc(progress->tids, size) : palloc(size);
+	progress->capacity = (int) (size / sizeof(int64));
+	return true;
+}
+
+void
+hnswf_note_returned(HnswfProgress *progress, ItemPointer tid)
+{
+	progress->accepted++;
+	if (progress->may_change && progress->returned == progress->capacity)
+		progress->may_change = make_room(progress);
+	if (progress->may_change)
+		progress->tids[progress->returned++] = itemptr_encode(tid);
+}
+
+static int
+compare_tids(const void *a, const void *b)
+{
+	return (*(const int64 *) a > *(const int64 *) b) -
+		   (*(const int64 *) a < *(const int64 *) b);
+}
+
+void
+hnswf_begin_change(HnswfProgress *progress)
+{
+	if (progress->returned > 1)
+		qsort(progress->tids, progress->returned, sizeof(int64), compare_tids);
+	progress->skipped = progress->returned;
+	progress->accepted = progress->rejected = 0;
+}
+
+bool
+hnswf_was_returned(const HnswfProgress *progress, ItemPointer tid)
+{
+	int64 key = itemptr_encode(tid);
+
+	return progress->skipped > 0 &&
+		   bsearch(&key, progress->tids, progress->skipped, sizeof(int64),
+				   compare_tids) != NULL;
+}
+
+/* The Filter lacks the clauses that a partial index's predicate implies. */
+static bool
+may_scan_table(const HnswfSearchState *state)
+{
+	return enable_seqscan && state->control.settings.strategy == HNSWF_AUTO &&
+		   heap_attisnull(state->scan->iss_RelationDesc->rd_indextuple,
+						  Anum_pg_index_indpred, NULL);
+}
+
+static bool
+table_scan_is_due(HnswfSearchState *state)
+{
+	HnswfProgress *progress = &state->progress;
+	double reads = (double) (progress->accepted + progress->rejected);
+	bool wants_all =
+		state->limit_is_null && isnan(state->control.limit.distance);
+	double matches, distances, time, visible;
+
+	if (reads < (wants_all ? 1 : MIN_READS) || !may_scan_table(state))
+		return false;
+	if (progress->table_pages == 0)
+		table_relation_estimate_size(state->css.ss.ss_currentRelation, NULL,
+									 &progress->table_pages,
+									 &progress->table_rows, &visible);
+	matches =
+		progress->table_rows *
+		hnswf_scan_report(state->scan->iss_ScanDesc)->estimated_selectivity;
+
+	/* A sequential scan does without the keys of a join. */
+	distances = (state->key_lists ? progress->table_rows : matches) *
+				(double) progress->accepted / reads;
+	time = progress->table_pages * PAGE_TIME +
+		   progress->table_rows * HNSWF_SEQUENTIAL_TIME +
+		   distances *
+			   intVal(hnswf_search_field(state, HNSWF_PRIVATE_DISTANCE_TIME));
+
+	matches *= ESTIMATE_SLACK;
+	if (reads < matches && (matches - reads) * HNSWF_ROW_TIME < time)
+		return false;
+	return wants_all || reads * HNSWF_ROW_TIME > SEARCH_SHARE * time;
+}
+
+static bool
+keys_are_due(const HnswfSearchState *state)
+{
+	ListCell *cell;
+
+	foreach(cell, state->key_lists)
+	{
+		if (hnswf_key_list_is_due(lfirst(cell), state->progress.returned))
+			return true;
+	}
+	return false;
+}
+
+HnswfChange
+hnswf_next_change(HnswfSearchState *state, bool at_end)
+{
+	const HnswfProgress *progress = &state->progress;
+
+	if (progress->probing && (at_end || progress->returned >= PROBED_ROWS))
+		return HNSWF_CHANGE_TO_EXACT;
+	if (!progress->may_change || at_end)
+		return HNSWF_CHANGE_NONE;
+
+	/* While no row is rejected, a narrower filter would save nothing. */
+	if (keys_are_due(state) || (progress->rejected > 0 &&
+								hnswf_values_have_arrived(&state->taken_keys)))
+		return HNSWF_CHANGE_KEYS;
+	return table_scan_is_due(state) ? HNSWF_CHANGE_TO_TABLE : HNSWF_CHANGE_NONE;
+}

@@ -1,0 +1,315 @@
+/*
+ * purpose.c
+ *	  What a query could use a search of an index for.
+ *
+ * A search can give the query its order.  Or it can leave out rows that cannot
+ * reach the result, and let the plan above do all that it would have done: the
+ * rows beyond a radius, or those after a quota of groups or of rows.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_aggregate.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/appendinfo.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+#include "base/compat.h"
+#include "executor/searchplan.h"
+#include "planner/outerlimit.h"
+#include "planner/purpose.h"
+#include "planner/threshold.h"
+#include "pushdown/value.h"
+
+/* An expression of the query, in the terms of a partition or a UNION's arm. */
+static Node *
+translate(PlannerInfo *root, RelOptInfo *rel, Node *expr)
+{
+	return IS_OTHER_REL(rel) ? hnswf_translate_to_child(root, expr, rel) : expr;
+}
+
+List *
+hnswf_members_of(PlannerInfo *root, EquivalenceClass *class, RelOptInfo *rel)
+{
+	Relids relids = IS_OTHER_REL(rel) ? rel->top_parent_relids : rel->relids;
+	List *members = NIL;
+	ListCell *cell;
+
+	foreach(cell, class->ec_members)
+	{
+		EquivalenceMember *member = lfirst(cell);
+
+		/* Each partition has a copy, after the originals. */
+		if (member->em_is_child)
+			break;
+		if (bms_equal(member->em_relids, relids))
+			members = lappend(members,
+							  translate(root, rel, (Node *) member->em_expr));
+	}
+	return members;
+}
+
+/* Does this sort key put the nearest rows first, NULL and NaN aside? */
+static bool
+match_order(IndexOptInfo *index, Node *expr, bool descending, bool nulls_first,
+			HnswfPurpose *purpose)
+{
+	HnswfScore *score = &purpose->score;
+
+	purpose->flags = (descending ? HNSWF_PLAN_NAN_FIRST : 0) |
+					 (nulls_first ? HNSWF_PLAN_NULLS_FIRST : 0);
+	return hnswf_match_score(index, expr, score) && !score->is_guess &&
+		   score->falls == descending &&
+		   !contain_volatile_functions(score->vector);
+}
+
+static bool
+match_sort_clause(PlannerInfo *root, IndexOptInfo *index, Node *expr,
+				  const SortGroupClause *clause, HnswfPurpose *purpose)
+{
+	TypeCacheEntry *type =
+		lookup_type_cache(exprType(expr), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+
+	return (clause->sortop == type->lt_opr || clause->sortop == type->gt_opr) &&
+		   match_order(index, translate(root, index->rel, expr),
+					   clause->sortop == type->gt_opr, clause->nulls_first,
+					   purpose);
+}
+
+static bool
+find_order(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
+{
+	PathKey *key;
+	ListCell *cell;
+
+	if (root->query_pathkeys == NIL)
+		return false;
+	key = linitial(root->query_pathkeys);
+	if (key->pk_eclass->ec_has_volatile)
+		return false;
+
+	foreach(cell, hnswf_members_of(root, key->pk_eclass, index->rel))
+	{
+		if (match_order(index, lfirst(cell), hnswf_pathkey_is_descending(key),
+						key->pk_nulls_first, purpose) &&
+			!contain_var_clause(purpose->score.vector) &&
+			key->pk_opfamily == lookup_type_cache(exprType(lfirst(cell)),
+												  TYPECACHE_BTREE_OPFAMILY)
+									->btree_opf)
+		{
+			purpose->pathkeys = list_make1(key);
+			return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * Further sort keys choose among the rows that tie with the last.  The search
+ * can only tell which those are if the first key is the distance itself.
+ */
+static bool
+set_quota(HnswfPurpose *purpose, PlannerInfo *limited, bool has_further_keys)
+{
+	purpose->limited = limited;
+	purpose->flags |= HNSWF_PLAN_QUOTA;
+	if (has_further_keys)
+		purpose->flags |= HNSWF_PLAN_QUOTA_TIES;
+	return !has_further_keys || purpose->score.steps == NIL;
+}
+
+static bool
+set_groups(PlannerInfo *root, RelOptInfo *rel, List *clauses,
+		   HnswfPurpose *purpose)
+{
+	ListCell *cell;
+
+	foreach(cell, clauses)
+	{
+		SortGroupClause *clause = lfirst(cell);
+		Node *key = get_sortgroupclause_expr(clause, root->processed_tlist);
+
+		if (!OidIsValid(clause->sortop) || contain_subplans(key) ||
+			contain_volatile_functions(key))
+			return false;
+		purpose->group_keys =
+			lappend(purpose->group_keys, translate(root, rel, key));
+		purpose->group_operators =
+			lappend_oid(purpose->group_operators, clause->sortop);
+	}
+	return hnswf_is_scan_constant(purpose->score.vector);
+}
+
+/* Is the aggregate's result the first of its inputs in this order? */
+static bool
+takes_first(const Aggref *aggregate, Oid sortop)
+{
+	HeapTuple tuple =
+		SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate->aggfnoid));
+	bool result;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for aggregate %u",
+			 aggregate->aggfnoid);
+	result = ((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop == sortop;
+	ReleaseSysCache(tuple);
+	return result && list_length(aggregate->args) == 1 &&
+		   aggregate->aggfilter == NULL;
+}
+
+static bool
+is_only_aggregate(PlannerInfo *root, const Aggref *aggregate)
+{
+	ListCell *cell;
+
+	foreach(cell,
+			pull_var_clause((Node *) root->processed_tlist,
+							PVC_INCLUDE_AGGREGATES | PVC_INCLUDE_PLACEHOLDERS))
+	{
+		if (!IsA(lfirst(cell), Var) && !equal(lfirst(cell), aggregate))
+			return false;
+	}
+	return true;
+}
+
+/* Does nothing but grouping come between the relation's rows and the sort? */
+static bool
+only_groups(PlannerInfo *root)
+{
+	Query *query = root->parse;
+
+	return bms_membership(root->all_baserels) == BMS_SINGLETON &&
+		   query->groupingSets == NIL && query->havingQual == NULL &&
+		   !query->hasWindowFuncs && !query->hasTargetSRFs &&
+		   query->rowMarks == NIL && query->sortClause != NIL;
+}
+
+/* GROUP BY key ORDER BY min(distance) LIMIT n */
+static bool
+find_best_groups(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
+{
+	Query *query = root->parse;
+	SortGroupClause *clause;
+	Aggref *best;
+
+	if (query->groupClause == NIL || query->distinctClause != NIL ||
+		!only_groups(root) || !hnswf_has_fixed_limit(query))
+		return false;
+	clause = linitial(query->sortClause);
+	best = (Aggref *) get_sortgroupclause_expr(clause, root->processed_tlist);
+	if (!IsA(best, Aggref) || !takes_first(best, clause->sortop) ||
+		!is_only_aggregate(root, best) ||
+		!match_sort_clause(
+			root, index, (Node *) linitial_node(TargetEntry, best->args)->expr,
+			clause, purpose))
+		return false;
+
+	/*
+	 * A group comes first as NULL only if none of its rows has a distance, and
+	 * it takes all the rows, of all partitions, to know that.
+	 */
+	if (clause->nulls_first && IS_OTHER_REL(index->rel))
+		return false;
+	if (clause->nulls_first)
+		purpose->flags |= HNSWF_PLAN_QUOTA_UNLESS_NULL;
+	return set_quota(purpose, root, list_length(query->sortClause) > 1) &&
+		   set_groups(root, index->rel, query->groupClause, purpose);
+}
+
+/* (SELECT DISTINCT ON (key) ... ORDER BY key, distance) ORDER BY distance ...
+ */
+static bool
+find_best_distinct(PlannerInfo *root, IndexOptInfo *index,
+				   HnswfPurpose *purpose)
+{
+	Query *query = root->parse;
+	int keys = list_length(query->distinctClause);
+	PlannerInfo *outer;
+	SortGroupClause *clause;
+
+	if (!query->hasDistinctOn || query->hasAggs || query->groupClause != NIL ||
+		!only_groups(root) || list_length(query->sortClause) <= keys ||
+		(outer = hnswf_limiting_level(root)) == NULL ||
+		outer->parse->sortClause == NIL)
+		return false;
+	clause = list_nth(query->sortClause, keys);
+	return hnswf_sorts_alike(outer, linitial(outer->parse->sortClause), root,
+							 clause) &&
+		   match_sort_clause(
+			   root, index,
+			   get_sortgroupclause_expr(clause, root->processed_tlist), clause,
+			   purpose) &&
+		   set_quota(purpose, outer,
+					 list_length(outer->parse->sortClause) > 1 ||
+						 list_length(query->sortClause) > keys + 1) &&
+		   set_groups(root, index->rel, query->distinctClause, purpose);
+}
+
+/*
+ * The best n pairs are among the best n of each outer row, provided that the
+ * search itself tests every clause of the join.  It does in an inner join of
+ * two relations.
+ */
+static bool
+find_best_pairs(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
+{
+	Query *query = root->parse;
+	RelOptInfo *rel = index->rel;
+	SortGroupClause *clause;
+
+	if (bms_num_members(root->all_baserels) != 2 || IS_OTHER_REL(rel) ||
+		root->join_info_list != NIL || root->placeholder_list != NIL ||
+		!bms_is_empty(rel->lateral_relids) ||
+		!bms_is_empty(rel->lateral_referencers) || root->rowMarks != NIL ||
+		!hnswf_limit_may_approximate(root) || !hnswf_has_fixed_limit(query))
+		return false;
+
+	clause = linitial(query->sortClause);
+	if (!match_sort_clause(
+			root, index,
+			get_sortgroupclause_expr(clause, root->processed_tlist), clause,
+			purpose) ||
+		contain_subplans(purpose->score.vector))
+		return false;
+	purpose->outer = pull_varnos(root, purpose->score.vector);
+	return bms_equal(purpose->outer,
+					 bms_difference(root->all_baserels, rel->relids)) &&
+		   set_quota(purpose, root, list_length(query->sortClause) > 1);
+}
+
+static bool
+find_radius(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
+{
+	ListCell *cell;
+
+	foreach(cell, index->indrestrictinfo)
+	{
+		if (hnswf_is_threshold(index, lfirst_node(RestrictInfo, cell)->clause,
+							   &purpose->score))
+			return true;
+	}
+	return false;
+}
+
+bool
+hnswf_find_purpose(PlannerInfo *root, IndexOptInfo *index,
+				   HnswfPurpose *purpose)
+{
+	static bool (*const finders[])(PlannerInfo *, IndexOptInfo *,
+								   HnswfPurpose *) = {
+		find_order, find_best_groups, find_best_distinct, find_best_pairs,
+		find_radius};
+
+	if (index->indpred != NIL && !index->predOK)
+		return false;
+	for (int i = 0; i < lengthof(finders); i++)
+	{
+		*purpose = (HnswfPurpose){0};
+		if (finders[i](root, index, purpose))
+			return true;
+	}
+	return false;
+}

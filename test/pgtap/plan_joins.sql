@@ -1,0 +1,88 @@
+-- Filters in other tables, values that arrive late, and a vector from a join.
+\ir ../lib/shapes.sql
+SELECT no_plan();
+
+\set tail ' ORDER BY @d LIMIT 10'
+
+-- Joins
+
+SELECT is_served('SELECT c.id FROM chunks c ' || rest || :'tail') FROM unnest(ARRAY[
+    'JOIN documents d ON d.id = doc WHERE workspace = 7',
+    'JOIN documents d ON d.id = doc WHERE workspace < 9 AND tenant < 50',
+    'JOIN documents d ON d.id = doc WHERE workspace = -1',
+    'JOIN documents d ON d.slug = path WHERE d.id = 7',
+    'JOIN documents d ON d.id = doc JOIN documents e ON e.id = tenant WHERE d.workspace < 50 AND e.workspace = 1',
+    'JOIN documents d ON d.id = doc LEFT JOIN documents e ON e.id = tenant AND e.workspace = 1 WHERE d.workspace = 7',
+    'WHERE doc IN (SELECT id FROM documents WHERE workspace = 7)',
+    'WHERE EXISTS (SELECT FROM documents d WHERE d.id = doc AND workspace = 7)']) rest;
+SELECT is(analyzed('SELECT c.id FROM chunks c JOIN documents d ON d.id = doc WHERE workspace = 7' || :'tail')
+          @? '$.**."Join Tested in Index" ? (@ == "doc")', true, 'EXPLAIN names the column');
+
+-- These keep rows that have no partner.
+SELECT is_right('SELECT c.id FROM chunks c ' || rest || :'tail') FROM unnest(ARRAY[
+    'LEFT JOIN documents d ON d.id = doc AND workspace = 7 WHERE d.slug IS NULL',
+    'FULL JOIN (SELECT * FROM documents WHERE workspace = 7) d ON d.id = doc',
+    'WHERE NOT EXISTS (SELECT FROM documents d WHERE d.id = doc AND workspace = 7)',
+    'WHERE doc NOT IN (SELECT id FROM documents WHERE workspace = 7)',
+    'JOIN documents d ON d.id = doc OR d.id = tenant WHERE workspace = 3']) rest;
+
+SELECT is_served('SELECT n.* FROM generate_series(1, 3) g, LATERAL (SELECT c.id FROM chunks c
+                  JOIN documents d ON d.id = doc WHERE workspace = g' || :'tail' || ') n');
+
+-- The planner expects half of the documents, and so does not collect them at first.
+SELECT is_served('SELECT c.id FROM chunks c JOIN documents d ON d.id = doc
+                  WHERE (d.id + 0) % 500 IS NOT NULL AND (workspace + 0 = 7) IS NOT FALSE
+                  AND nullif(workspace, 7) IS NOT DISTINCT FROM NULL OR false' || :'tail', 600);
+
+SET work_mem = '64kB';
+SET enable_seqscan = off;
+SELECT is_right('SELECT c.id FROM chunks c JOIN documents d ON d.id = doc WHERE workspace < 150 ORDER BY @d LIMIT 3000');
+RESET work_mem;
+RESET enable_seqscan;
+
+CREATE SEQUENCE calls;
+SELECT ok(NOT analyzed('SELECT c.id FROM chunks c JOIN documents d ON d.id = doc
+                        WHERE workspace = 7 AND d.id > -nextval(''calls'')' || :'tail')
+          @? '$.**."Join Tested in Index"', 'a volatile clause is not run twice');
+
+-- Subqueries in any arm of an OR
+
+\set shared 'SELECT id FROM documents WHERE workspace = 7'
+SELECT is_served('SELECT id FROM chunks WHERE ' || format(clause, :'shared') || :'tail')
+FROM unnest(ARRAY['tenant = 3 OR doc IN (%s)', 'tenant = -1 OR doc IN (%s AND id < 0)',
+                  'tenant = 3 OR doc = ANY (ARRAY(%s))', 'tenant = 3 OR tenant = (SELECT 4)',
+                  'tenant = 3 OR EXISTS (%s AND id = doc)', 'tenant = 3 OR (tenant < 50 AND doc IN (%s))',
+                  'tenant = (SELECT 3) OR doc IN (%s) OR path = (SELECT ''/1/1''::text)']) clause;
+
+-- Some rows are returned before any reaches the subquery.
+SELECT is_right('SELECT id FROM chunks WHERE id IN (' || string_agg(r ->> 'id', ',') || ') IS NULL OR tenant IN ('
+                || string_agg(r ->> 'tenant', ',') || ') OR doc IN (' || :'shared' || ') ORDER BY @d LIMIT 50'),
+       is_served('SELECT id FROM chunks WHERE tenant IN (' || string_agg(r ->> 'tenant', ',') || ') OR doc IN ('
+                 || :'shared' || ') ORDER BY @d LIMIT 50', 200)
+FROM unnest(true_answer(expand('SELECT id, tenant FROM chunks ORDER BY @d LIMIT 5'))) r \g (format=unaligned fieldsep='\n')
+
+SELECT is_served('SELECT n.* FROM generate_series(1, 3) g, LATERAL (SELECT id FROM chunks WHERE tenant = 3
+                  OR doc = ANY (ARRAY(SELECT id FROM documents WHERE workspace = g))' || :'tail' || ') n', 200);
+
+-- When g is 0, no row reaches the subquery that would fail.
+SELECT lives_ok(expand('SELECT n.* FROM unnest(''{1, 0}''::int[]) g, LATERAL (SELECT id FROM chunks WHERE tenant >= 99 * g
+                        OR doc IN (SELECT id FROM documents WHERE workspace = 1 / g)' || :'tail' || ') n'),
+                'no error is raised early');
+
+CREATE INDEX chunks_doc ON chunks (doc);
+SELECT is_served('SELECT id FROM chunks WHERE doc = ANY (ARRAY(SELECT id FROM documents WHERE workspace % 2 = 0))' || :'tail');
+
+-- A vector from a join
+
+SELECT is_served(query, 200) FROM unnest(ARRAY[
+    'WITH r AS (SELECT v AS e FROM chunks WHERE id = 7) SELECT id FROM chunks, r ORDER BY v <=> e LIMIT 10',
+    'SELECT c.id FROM chunks c JOIN chunks r ON c.id <> r.id AND c.tenant = r.tenant WHERE r.id = 7 ORDER BY c.v <=> r.v LIMIT 10',
+    'SELECT c.id, r.id AS r FROM odd c, chunks r WHERE r.id IN (7, 8, 9) ORDER BY c.v <=> r.v, 1, 2 LIMIT 10',
+    'SELECT 1 - (r.v <=> c.v) AS s FROM odd c JOIN chunks r ON c.shelf <> r.shelf WHERE r.id IN (7, 8) ORDER BY s DESC LIMIT 30']) query;
+SELECT is_served('SELECT c.id FROM chunks c, chunks r WHERE r.id = 7 ORDER BY c.v <=> r.v LIMIT 10 OFFSET 5', 200, 'exact');
+SELECT is_right(query) FROM unnest(ARRAY[
+    'SELECT c.id FROM chunks c, chunks r, documents d WHERE r.id = 7 AND d.id = c.shelf AND d.workspace = 1 ORDER BY c.v <=> r.v LIMIT 10',
+    'SELECT c.id FROM chunks r LEFT JOIN chunks c ON c.tenant = r.tenant WHERE r.id = 7 ORDER BY c.v <=> r.v LIMIT 10',
+    'SELECT DISTINCT round((c.v <=> r.v)::numeric, 2) FROM chunks c, chunks r WHERE r.id = 7 ORDER BY 1 LIMIT 10']) query;
+
+SELECT * FROM finish();
