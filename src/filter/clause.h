@@ -21,6 +21,8 @@ typedef struct HnswfClause
 /* No comparand is NULL, and the column can test the operator. */
 extern HnswfFilter *hnswf_compile_comparison(const HnswfClause *clause,
 											 const Datum *values, int count);
+extern HnswfFilter *hnswf_compile_prefix(const HnswfClause *clause,
+										 Datum value);
 extern HnswfFilter *hnswf_compile_terms(const HnswfClause *clause, Datum value);
 extern HnswfFilter *hnswf_compile_jsonpath(const HnswfClause *clause,
 										   Datum value);

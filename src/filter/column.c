@@ -76,6 +76,9 @@ hnswf_column_can_test(const HnswfKeyColumn *column, HnswfOperator op,
 	if (op == HNSWF_OP_NONE || op == HNSWF_OP_CONDITION ||
 		column->key_kind == HNSWF_KEYS_ABANDONED)
 		return false;
+	if (hnswf_tests_prefix(op))
+		return column->kind == HNSWF_COLUMN_SCALAR &&
+			   scalar->kind == HNSWF_SCALAR_TEXT;
 
 	/*
 	 * Core looks through binary-compatible casts, so an operator may belong to
@@ -109,7 +112,8 @@ hnswf_column_may_decide(const HnswfKeyColumn *column, HnswfOperator op)
 {
 	return op == HNSWF_OP_IS_NULL || op == HNSWF_OP_IS_NOT_NULL ||
 		   (column->kind == HNSWF_COLUMN_SCALAR &&
-			column->scalar.kind != HNSWF_SCALAR_HASHED);
+			column->scalar.kind != HNSWF_SCALAR_HASHED &&
+			!hnswf_tests_prefix(op));
 }
 
 static void

@@ -58,8 +58,16 @@ typedef enum HnswfOperator
 	HNSWF_OP_IS_NULL,
 	HNSWF_OP_IS_NOT_NULL,
 	HNSWF_OP_HAS_ELEMENT, /* value = ANY (column) */
-	HNSWF_OP_TEXT_EQUAL	  /* column ->> key = value */
+	HNSWF_OP_TEXT_EQUAL,  /* column ->> key = value */
+	HNSWF_OP_STARTS_WITH,
+	HNSWF_OP_LIKE
 } HnswfOperator;
+
+static inline bool
+hnswf_tests_prefix(HnswfOperator op)
+{
+	return op == HNSWF_OP_STARTS_WITH || op == HNSWF_OP_LIKE;
+}
 
 /*
  * Sets kind, scalar, key_kind and width, for keys that were made as "stored"

@@ -49,13 +49,16 @@ compile_values(const HnswfClause *clause, const Datum *values, int count)
 
 	if (!hnswf_column_can_test(clause->column, clause->op, clause->operand))
 		return hnswf_filter_constant(true);
-	if (clause->column->kind == HNSWF_COLUMN_SCALAR)
+	if (clause->column->kind == HNSWF_COLUMN_SCALAR &&
+		!hnswf_tests_prefix(clause->op))
 		return hnswf_compile_comparison(clause, values, count);
 	if (count > HNSWF_MAX_ALTERNATIVES)
 		return hnswf_filter_constant(true);
 
 	for (int i = 0; i < count; i++)
-		tests = lappend(tests, hnswf_compile_terms(clause, values[i]));
+		tests = lappend(tests, hnswf_tests_prefix(clause->op)
+								   ? hnswf_compile_prefix(clause, values[i])
+								   : hnswf_compile_terms(clause, values[i]));
 	return hnswf_filter_combine(
 		clause->all ? HNSWF_FILTER_AND : HNSWF_FILTER_OR, tests);
 }

@@ -28,7 +28,8 @@ hnswf_filter_prepare(HnswfFilter *test)
 	test->nchecks = Max(test->keys.count, 1);
 	test->checks = palloc(test->nchecks * sizeof(HnswfKeyCheck));
 	test->checks[0] = (HnswfKeyCheck){
-		test->bits, test->kind == HNSWF_FILTER_BITS_SET ? test->bits : 0, 0};
+		test->bits,
+		test->kind == HNSWF_FILTER_BITS_SET ? test->bits : test->value, 0};
 	for (int i = 0; i < test->keys.count; i++)
 	{
 		HnswfKeyRange range = test->keys.ranges[i];

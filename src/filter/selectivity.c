@@ -139,7 +139,8 @@ default_selectivity(const HnswfFilter *test)
 	bool to_greatest;
 
 	if (test->kind != HNSWF_FILTER_KEYS)
-		return test->kind == HNSWF_FILTER_BITS_SET ? DEFAULT_MATCHING_SEL : 0.5;
+		return test->kind == HNSWF_FILTER_BITS_CLEAR ? 0.5
+													 : DEFAULT_MATCHING_SEL;
 	if (test->column->scalar.kind == HNSWF_SCALAR_BOOL)
 		return 0.5;
 

@@ -201,7 +201,8 @@ convert_row(Relation index, const HnswfKeyColumn *column, HeapTuple tuple)
 
 	if (column->kind == HNSWF_COLUMN_SCALAR)
 		convert_scalars(statistics, column, &common, &histogram);
-	else
+	if (column->kind != HNSWF_COLUMN_SCALAR ||
+		column->scalar.kind == HNSWF_SCALAR_TEXT)
 		convert_samples(statistics, column, &common, &histogram);
 	if (column->kind != HNSWF_COLUMN_SCALAR &&
 		column->kind != HNSWF_COLUMN_JSONB &&

@@ -118,6 +118,26 @@ hnswf_filter_restricted(HnswfFilter *child)
 	return test;
 }
 
+/* Passes the rows whose inline values have these first bytes. */
+HnswfFilter *
+hnswf_filter_inline_start(const HnswfKeyColumn *column, HnswfInlineValue start,
+						  int bytes)
+{
+	HnswfInlineValue mask = {{0}};
+	List *tests = NIL;
+
+	memset(&mask, 0xff, bytes);
+	for (int i = 0; i < HNSWF_INLINE_PLANES && mask.words[i] != 0; i++)
+	{
+		HnswfFilter *test =
+			make_word_test(HNSWF_FILTER_BITS_EQUAL, column, i, mask.words[i]);
+
+		test->value = start.words[i] & mask.words[i];
+		tests = lappend(tests, test);
+	}
+	return hnswf_filter_combine(HNSWF_FILTER_AND, tests);
+}
+
 HnswfFilter *
 hnswf_filter_inline_in(const HnswfKeyColumn *column, HnswfInlineSet *values)
 {

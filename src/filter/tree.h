@@ -30,6 +30,7 @@ typedef enum HnswfFilterKind
 	HNSWF_FILTER_KEYS,
 	HNSWF_FILTER_BITS_SET,
 	HNSWF_FILTER_BITS_CLEAR,
+	HNSWF_FILTER_BITS_EQUAL,
 	HNSWF_FILTER_INLINE_IN,
 	HNSWF_FILTER_INLINE_NOT_IN,
 	HNSWF_FILTER_RESTRICTED /* its one child, tested last; see filter.h */
@@ -41,7 +42,8 @@ struct HnswfFilter
 	bool exact; /* known to pass only rows that meet its condition */
 	int plane;
 	int width;		  /* of the plane; 0 if this is no test on one */
-	uint64 bits;	  /* BITS_SET and BITS_CLEAR */
+	uint64 bits;	  /* BITS_SET, BITS_CLEAR and BITS_EQUAL */
+	uint64 value;	  /* BITS_EQUAL: what those bits must be */
 	HnswfKeySet keys; /* KEYS */
 
 	/* Any of the checks may pass a key; or, for many ranges, the lookup. */
@@ -74,6 +76,9 @@ extern HnswfFilter *hnswf_filter_superset(const HnswfKeyColumn *column,
 										  const HnswfSignature *signature);
 extern HnswfFilter *hnswf_filter_subset(const HnswfKeyColumn *column,
 										const HnswfSignature *signature);
+extern HnswfFilter *hnswf_filter_inline_start(const HnswfKeyColumn *column,
+											  HnswfInlineValue start,
+											  int bytes);
 extern HnswfFilter *hnswf_filter_restricted(HnswfFilter *child);
 extern HnswfFilter *hnswf_filter_inline_in(const HnswfKeyColumn *column,
 										   HnswfInlineSet *values);

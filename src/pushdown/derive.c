@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -113,6 +114,11 @@ classify_operator(Deriver *deriver, const HnswfKeyColumn *column, Oid opno,
 		return HNSWF_OP_NONE;
 	op_input_types(opno, &left_type, type);
 
+	if (get_opcode(opno) == F_TEXTLIKE)
+		return HNSWF_OP_LIKE;
+	if (opno == TextPrefixOperator)
+		return HNSWF_OP_STARTS_WITH;
+
 	/* This serves types that came after the operator family. */
 	if (column->scalar.kind == HNSWF_SCALAR_HASHED &&
 		opno ==
@@ -185,6 +191,11 @@ derive_function(Deriver *deriver, FuncExpr *call)
 	HnswfOperator op = HNSWF_OP_NONE;
 	HnswfOperand operand;
 	HnswfStep *test;
+
+	if (call->funcid == F_STARTS_WITH)
+		return derive_comparison(deriver, linitial(call->args),
+								 TextPrefixOperator, call->inputcollid,
+								 HNSWF_ONE, lsecond(call->args));
 
 	for (int i = 0; i < lengthof(jsonb_functions); i++)
 		if (jsonb_functions[i].function == call->funcid)

@@ -127,6 +127,27 @@ SELECT is(ARRAY(SELECT id FROM docs WHERE tenant = n OR 'tag' || n = ANY(tags) A
 FROM generate_series(1, 3) n;
 RESET ALL;
 
+-- Prefixes.  The keys know nothing of the ten strings of over 16 bytes.
+CREATE TABLE files AS
+SELECT id, point_of(id) AS embedding, path, path::varchar COLLATE "C" AS sorted, path::char(20) AS padded
+FROM generate_series(1, 2000) id, LATERAL (SELECT CASE
+  WHEN id <= 10 THEN '/dir7/a path of over sixteen bytes'
+  WHEN id <= 20 THEN (ARRAY['', 'a%b', 'a_b', 'a\b', 'axb', '/dir', 'é', 'éa', '0123456789abcdef'])[id - 10]
+  ELSE format('/dir%s/sub%s/x', pick(id, 1, 50), pick(id, 2, 5)) END) AS p (path);
+CREATE INDEX ON files USING hnswf (embedding, path, sorted, padded);
+ANALYZE files;
+SELECT filters('files', format(condition, col, quote_literal(value)), 11) || E'\n' ||
+       filters('files', format(condition, col, '$1'), 11, quote_literal(value))
+FROM unnest('{path, sorted}'::text[]) col,
+     unnest(ARRAY['%s LIKE %s || ''%%''', 'starts_with(%s, %s)', '%s ^@ %s']) condition,
+     unnest(ARRAY['/dir7/', '/dir17/sub3', '', 'a\%', 'a\_', 'a\\', 'é', '0123456789abcdef',
+                  '/dir7/a path of over', 'none']) value;
+SELECT filters('files', $$path LIKE ANY ('{/dir7/%, /dir8/%}')$$, 11);
+SELECT filters('files', condition, NULL)
+FROM unnest(ARRAY['path LIKE ''/dir_/%''', 'path LIKE ''%x''', 'path LIKE ''a_b''', 'path NOT LIKE ''/dir7%''',
+                  'path ILIKE ''/DIR7%''', '''axb'' LIKE path', 'starts_with(''/dir7/'', path)',
+                  'padded LIKE ''axb %''', 'path LIKE ALL (''{/dir%, /dir7%}'')']) condition;
+
 -- Where json and jsonb differ.
 CREATE TABLE odd AS
 SELECT id::int, point_of(id::int) AS embedding, notes::json
