@@ -80,6 +80,7 @@
 									  (rel)->top_parent_relids)
 #endif
 
+#include "access/stratnum.h"
 #include "nodes/parsenodes.h"
 
 /* The value at which core ends a window for this function's sake, or NULL. */

@@ -187,17 +187,29 @@ consider_index(PlannerInfo *root, IndexOptInfo *index, HnswfPlannedSearch *best)
 		consider_search(root, &search, best);
 }
 
+static bool
+search_is_parallel_safe(PlannerInfo *root, const HnswfPlannedSearch *search)
+{
+	const HnswfPurpose *purpose = &search->purpose;
+	Query *limited = purpose->limited ? purpose->limited->parse : NULL;
+
+	/* A Gather would run the copy of a subquery before its time. */
+	if (!search->scan->path.parent->consider_parallel || search->joins != NIL ||
+		hnswf_copies_subquery(root))
+		return false;
+	return limited == NULL ||
+		   is_parallel_safe(root, (Node *) list_make4(purpose->score.vector,
+													  purpose->group_keys,
+													  limited->limitCount,
+													  limited->limitOffset));
+}
+
 static Path *
 finish_search(PlannerInfo *root, HnswfPlannedSearch *search)
 {
 	Path *path = &search->scan->path;
 
-	/* A Gather would run the copy of a subquery before its time. */
-	path->parallel_safe = path->parent->consider_parallel &&
-						  search->joins == NIL && !hnswf_copies_subquery(root);
-	if (search->purpose.outer != NULL)
-		path->parallel_safe &=
-			is_parallel_safe(root, search->purpose.score.vector);
+	path->parallel_safe = search_is_parallel_safe(root, search);
 	hnswf_cost_search(root, search, &search->goal, path);
 	return hnswf_create_search_path(search);
 }

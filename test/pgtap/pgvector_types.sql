@@ -7,7 +7,7 @@ SELECT NOT EXISTS (SELECT FROM pg_available_extensions WHERE name = 'vector') AS
 \endif
 
 CREATE EXTENSION pgtap;
-SELECT plan(15);
+SELECT plan(19);
 
 SELECT lives_ok('CREATE EXTENSION vector; CREATE EXTENSION hnswf', 'installs after pgvector');
 DROP EXTENSION vector;
@@ -75,5 +75,24 @@ SET enable_sort = off;
 SELECT cmp_ok(recall, '<', 0.5::float8, 'another index is not its own reference') FROM hnswf_recall(:'rare');
 CREATE INDEX ON moving USING hnswf (v);
 SELECT is(count(*), 20::bigint, 'and is not chosen beside ours') FROM (:rare) found;
+
+-- The functions behind the operators.  inner_product() is the negative of <#>.
+CREATE INDEX moving_ip ON moving USING hnswf (v vector_ip_ops);
+CREATE INDEX moving_cosine ON moving USING hnswf (v vector_cosine_ops);
+SET hnswf.target_recall = 1;
+CREATE FUNCTION first_by(key text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  ids int[];
+BEGIN
+  EXECUTE format('SELECT ARRAY(SELECT id FROM moving ORDER BY %s LIMIT 5)', key) INTO ids;
+  RETURN format('%s by %s', ids, (SELECT index FROM hnswf_last_scan()));
+END $$;
+SELECT is(first_by(function_form), first_by(operator_form), function_form) FROM (VALUES
+  ('inner_product(v, ''[1,2,3]'') DESC', 'v <#> ''[1,2,3]'''),
+  ('1 - cosine_distance(''[1,2,3]'', v) DESC', 'v <=> ''[1,2,3]'''),
+  ('l2_distance(v, ''[1,2,3]'')', 'v <-> ''[1,2,3]''')) AS forms (function_form, operator_form);
+SELECT is(count(*), (SELECT count(*) FROM moving WHERE abs(inner_product(v, '[1,2,3]') + 9) > 14),
+          'a least inner product')
+FROM moving WHERE inner_product(v, '[1,2,3]') > 5;
 
 SELECT * FROM finish();

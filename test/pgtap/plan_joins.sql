@@ -29,10 +29,8 @@ SELECT is_right('SELECT c.id FROM chunks c ' || rest || :'tail') FROM unnest(ARR
 SELECT is_served('SELECT n.* FROM generate_series(1, 3) g, LATERAL (SELECT c.id FROM chunks c
                   JOIN documents d ON d.id = doc WHERE workspace = g' || :'tail' || ') n');
 
--- The planner expects half of the documents, and so does not collect them at first.
-SELECT is_served('SELECT c.id FROM chunks c JOIN documents d ON d.id = doc
-                  WHERE (d.id + 0) % 500 IS NOT NULL AND (workspace + 0 = 7) IS NOT FALSE
-                  AND nullif(workspace, 7) IS NOT DISTINCT FROM NULL OR false' || :'tail', 600);
+-- The planner expects most of the documents, so their keys wait until rows have cost as much.
+SELECT is_served('SELECT c.id FROM chunks c JOIN documents d ON d.id = doc WHERE CASE workspace WHEN 7 THEN 1 END IS NOT NULL' || :'tail', 400);
 
 SET work_mem = '64kB';
 SET enable_seqscan = off;
@@ -55,11 +53,9 @@ FROM unnest(ARRAY['tenant = 3 OR doc IN (%s)', 'tenant = -1 OR doc IN (%s AND id
                   'tenant = (SELECT 3) OR doc IN (%s) OR path = (SELECT ''/1/1''::text)']) clause;
 
 -- Some rows are returned before any reaches the subquery.
-SELECT is_right('SELECT id FROM chunks WHERE id IN (' || string_agg(r ->> 'id', ',') || ') IS NULL OR tenant IN ('
-                || string_agg(r ->> 'tenant', ',') || ') OR doc IN (' || :'shared' || ') ORDER BY @d LIMIT 50'),
-       is_served('SELECT id FROM chunks WHERE tenant IN (' || string_agg(r ->> 'tenant', ',') || ') OR doc IN ('
-                 || :'shared' || ') ORDER BY @d LIMIT 50', 200)
-FROM unnest(true_answer(expand('SELECT id, tenant FROM chunks ORDER BY @d LIMIT 5'))) r \g (format=unaligned fieldsep='\n')
+SELECT string_agg(r ->> 'tenant', ', ') AS nearest
+FROM unnest(true_answer(expand('SELECT tenant FROM chunks ORDER BY @d LIMIT 5'))) r \gset
+SELECT is_served(format('SELECT id FROM chunks WHERE tenant IN (%s) OR doc IN (%s) ORDER BY @d LIMIT 50', :'nearest', :'shared'), 200);
 
 SELECT is_served('SELECT n.* FROM generate_series(1, 3) g, LATERAL (SELECT id FROM chunks WHERE tenant = 3
                   OR doc = ANY (ARRAY(SELECT id FROM documents WHERE workspace = g))' || :'tail' || ') n', 200);
@@ -79,6 +75,14 @@ SELECT is_served(query, 200) FROM unnest(ARRAY[
     'SELECT c.id FROM chunks c JOIN chunks r ON c.id <> r.id AND c.tenant = r.tenant WHERE r.id = 7 ORDER BY c.v <=> r.v LIMIT 10',
     'SELECT c.id, r.id AS r FROM odd c, chunks r WHERE r.id IN (7, 8, 9) ORDER BY c.v <=> r.v, 1, 2 LIMIT 10',
     'SELECT 1 - (r.v <=> c.v) AS s FROM odd c JOIN chunks r ON c.shelf <> r.shelf WHERE r.id IN (7, 8) ORDER BY s DESC LIMIT 30']) query;
+
+-- A cache of the searches by tenant must not outlive the vector.
+CREATE TABLE probes AS SELECT i AS id, 1 AS tenant, point_at(-i, 8) AS v FROM generate_series(1, 40) i;
+ANALYZE probes;
+\set cached 'SELECT c.id, r.id AS r FROM chunks c JOIN probes r USING (tenant) ORDER BY c.v <=> r.v LIMIT 10'
+SELECT matches(shape(:'cached'), 'Memoize, hnswf');
+SELECT is_right(:'cached');
+
 SELECT is_served('SELECT c.id FROM chunks c, chunks r WHERE r.id = 7 ORDER BY c.v <=> r.v LIMIT 10 OFFSET 5', 200, 'exact');
 SELECT is_right(query) FROM unnest(ARRAY[
     'SELECT c.id FROM chunks c, chunks r, documents d WHERE r.id = 7 AND d.id = c.shelf AND d.workspace = 1 ORDER BY c.v <=> r.v LIMIT 10',

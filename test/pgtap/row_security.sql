@@ -56,8 +56,8 @@ CREATE FUNCTION statistics() RETURNS bigint[] LANGUAGE sql AS $$
 $$;
 
 -- All that the user can count of a query.  The first run fills the caches.
-CREATE FUNCTION counts(schema text, policy text, query text) RETURNS text LANGUAGE plpgsql
-SET search_path = public SET enable_seqscan = off SET enable_sort = off AS $$
+CREATE FUNCTION counts(schema text, policy text, query text, may_scan bool DEFAULT false)
+RETURNS text LANGUAGE plpgsql SET search_path = public SET enable_seqscan = off SET enable_sort = off AS $$
 DECLARE
   plan text;
   before bigint[];
@@ -65,6 +65,7 @@ DECLARE
 BEGIN
   PERFORM set_config('search_path', schema || ', public', true);
   EXECUTE format('ALTER POLICY visible ON docs USING (%s)', policy);
+  PERFORM set_config('enable_seqscan', may_scan::text, true);
   SET LOCAL ROLE hnswf_counter;
   FOR run IN 1..2 LOOP
     before := statistics();
@@ -84,6 +85,9 @@ INSERT INTO policies VALUES
   ('token = md5(''3'')::uuid', true),
   (format('short_name = %L', :'short_name'), true),
   ('tenant IN (SELECT tenant FROM public.members)', true),
+  ('tenant = 77 OR tenant IN (SELECT tenant FROM public.members)', true),
+  ('tenant = 77 OR tenant = (SELECT 3)', true),
+  (format('short_name ^@ %L', :'short_name'), false),
   ('tenant > 2 AND (tenant < 4 OR tenant IS NULL)', true),
   (format('long_name = %L', :'long_name'), false),
   ('groups && ''{3}''', false),
@@ -112,6 +116,26 @@ $$;
 SELECT hides_by(strategy, policy)
 FROM unnest('{gate, acorn, fused, sweep, exact, post}'::text[]) strategy,
      unnest(ARRAY['tenant = 3', 'tenant + 0 = 3']) policy;
+
+-- Scores, groups, joins, late values, a radius, and a turn to a sequential scan.
+SELECT is(counts('every', policy, query), counts('never', policy, query), policy || ': ' || query)
+FROM unnest(ARRAY['tenant = 3', 'tenant + 0 = 3', 'tenant = 77 OR tenant IN (SELECT tenant FROM public.members)']) policy,
+     unnest(ARRAY[
+       'SELECT id FROM docs WHERE price = 4 ORDER BY -(%s) DESC LIMIT 10',
+       'SELECT price FROM docs WHERE tags && ''{4, 5}'' GROUP BY price ORDER BY min(%s) LIMIT 1',
+       'SELECT * FROM (SELECT id FROM docs WHERE price = 4 ORDER BY %s) s LIMIT 10',
+       'SELECT id FROM docs JOIN members USING (tenant) WHERE price = 4 ORDER BY %s LIMIT 10',
+       'SELECT id FROM docs JOIN members m ON price = m.tenant + 1.0 ORDER BY %s LIMIT 10',
+       'SELECT id FROM docs WHERE price = 7 OR price IN (SELECT tenant + 1.0 FROM members) ORDER BY %s LIMIT 10',
+       'SELECT id FROM docs WHERE price = 7 OR price = (SELECT 4.0) ORDER BY %s LIMIT 10',
+       'SELECT id FROM docs, members m WHERE price = 4 ORDER BY embedding <-> array_fill(m.tenant::real, ''{4}'') LIMIT 10',
+       'SELECT count(*) FROM docs WHERE price = 4 AND %s < 3000']) template,
+     format(template, 'embedding <-> ''{1,1,1,1}''') query;
+SELECT is(every, counts('never', policy, query, true), policy || ': a sequential scan') || E'\n' ||
+       matches(every, 'Sequential Scans: 1')
+FROM unnest(ARRAY['tenant + 0 = 3', 'tenant + 0 = 3 AND tenant >= 0']) policy,
+     CAST('SELECT id FROM docs WHERE price + 0 = 4 AND 1 / (price - 99) < 9 ORDER BY embedding <-> ''{1,1,1,1}'' LIMIT 20' AS text) query,
+     counts('every', policy, query, true) every;
 RESET hnswf.unpinned_reads;
 
 -- A policy that the keys decide leaves the other conditions in the index.
@@ -140,6 +164,16 @@ BEGIN
   RETURN last_fetches();
 END $$;
 SELECT is(rows_read_within(10), rows_read_within(900), 'a threshold among hidden rows');
+
+CREATE FUNCTION rows_read_for(condition text) RETURNS int LANGUAGE plpgsql AS $$
+BEGIN
+  SET LOCAL ROLE hnswf_counter;
+  EXECUTE 'SELECT count(*) FROM line WHERE ' || condition;
+  RESET ROLE;
+  RETURN last_fetches();
+END $$;
+SELECT is(rows_read_for('1 - (embedding <-> ''{0,0}'') / 2 > -5'), rows_read_for('1 - (embedding <-> ''{0,0}'') / 2 > -450'),
+          'a radius among hidden rows');
 SELECT cmp_ok(rows_read_within(10), '<', 1100, 'ends the search at the first visible row');
 
 -- A policy that is a threshold comes before the user's expressions, wherever the plan puts them.
@@ -184,6 +218,16 @@ SELECT nearest_under(policy, condition)
 FROM unnest(ARRAY['id % 2 = 0', 'id % 2 = 0 AND random() < 2',
                   'EXISTS (SELECT FROM members WHERE (id + tenant) % 2 > 0)']) policy,
      unnest(ARRAY['true', 'random() < 2', '(SELECT id + 1) > 0']) condition;
+
+-- Nor does it run on a hidden row in a sequential scan.
+ALTER POLICY visible ON line USING (id % 2 = 0);
+SET enable_seqscan = on;
+SET ROLE hnswf_counter;
+SELECT is((run('SELECT id FROM line WHERE id + 0 > 2995 ORDER BY features(id) <-> ''{0,0}'' LIMIT 3', NULL)).ids,
+          '{2996,2998,3000}', 'after a turn to a sequential scan');
+RESET ROLE;
+SELECT cmp_ok(last_fetches(), '<', 1000, 'which it took');
+SET enable_seqscan = off;
 
 SELECT nearest_under('nextval(''turns'') * 0 + id % 2 = 0', 'random() < 2');
 SELECT is(currval('turns'), last_fetches()::bigint, 'a volatile policy runs once for each row read');
