@@ -7,8 +7,8 @@
  * remaining rows by one, which bounds what a wrong estimate can cost.  Either
  * way it skips the rows that it has returned.
  *
- * No decision depends on the count of a LIMIT, so that the pages of a query see
- * one order.  Nor does any depend on why a hidden row was rejected.
+ * No decision depends on an OFFSET, so that the pages of a query see one
+ * order.  Nor does any depend on why a hidden row was rejected.
  */
 #include "postgres.h"
 
@@ -31,7 +31,8 @@
 /* Fewer rows take too little time to matter. */
 #define MIN_READS 256
 
-/* How far the estimate of the matches may be too low, and still be trusted. */
+/* How far an estimate of the rows to read may be too low, and still be trusted.
+ */
 #define ESTIMATE_SLACK 1.2
 
 #define PROBED_ROWS 30
@@ -110,35 +111,59 @@ may_scan_table(const HnswfSearchState *state)
 						  Anum_pg_index_indpred, NULL);
 }
 
-static bool
-table_scan_is_due(HnswfSearchState *state)
+/* The rows that the index is expected to pass. */
+static double
+expected_matches(HnswfSearchState *state)
 {
 	HnswfProgress *progress = &state->progress;
-	double reads = (double) (progress->accepted + progress->rejected);
-	bool wants_all =
-		state->limit_is_null && isnan(state->control.limit.distance);
-	double matches, distances, time, visible;
+	double visible;
 
-	if (reads < (wants_all ? 1 : MIN_READS) || !may_scan_table(state))
-		return false;
 	if (progress->table_pages == 0)
 		table_relation_estimate_size(state->css.ss.ss_currentRelation, NULL,
 									 &progress->table_pages,
 									 &progress->table_rows, &visible);
-	matches =
-		progress->table_rows *
-		hnswf_scan_report(state->scan->iss_ScanDesc)->estimated_selectivity;
+	return progress->table_rows *
+		   hnswf_scan_report(state->scan->iss_ScanDesc)->estimated_selectivity;
+}
+
+/* Given the part of those matches that the heap's tests accept. */
+static double
+table_scan_time(const HnswfSearchState *state, double matches, double accepted)
+{
+	const HnswfProgress *progress = &state->progress;
 
 	/* A sequential scan does without the keys of a join. */
-	distances = (state->key_lists ? progress->table_rows : matches) *
-				(double) progress->accepted / reads;
-	time = progress->table_pages * PAGE_TIME +
+	double distances =
+		accepted * (state->key_lists ? progress->table_rows : matches);
+
+	return progress->table_pages * PAGE_TIME +
 		   progress->table_rows * HNSWF_SEQUENTIAL_TIME +
 		   distances *
 			   intVal(hnswf_search_field(state, HNSWF_PRIVATE_DISTANCE_TIME));
+}
 
-	matches *= ESTIMATE_SLACK;
-	if (reads < matches && (matches - reads) * HNSWF_ROW_TIME < time)
+static bool
+table_scan_is_due(HnswfSearchState *state)
+{
+	const HnswfProgress *progress = &state->progress;
+	double reads = (double) (progress->accepted + progress->rejected);
+	bool wants_all =
+		state->limit_is_null && isnan(state->control.limit.distance);
+	double matches, accepted, time, last_read;
+
+	if (reads < (wants_all ? 1 : MIN_READS) || !may_scan_table(state))
+		return false;
+	matches = expected_matches(state);
+	accepted = (double) progress->accepted / reads;
+	time = table_scan_time(state, matches, accepted);
+
+	/* Will the search meet the LIMIT, or run out of rows, in less time? */
+	last_read = matches;
+	if (state->count > progress->skipped && accepted > 0)
+		last_read = Min(last_read,
+						(double) (state->count - progress->skipped) / accepted);
+	last_read *= ESTIMATE_SLACK;
+	if (reads < last_read && last_read * HNSWF_ROW_TIME < time)
 		return false;
 	return wants_all || reads * HNSWF_ROW_TIME > SEARCH_SHARE * time;
 }

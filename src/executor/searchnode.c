@@ -145,12 +145,14 @@ read_limit(HnswfSearchState *state)
 {
 	bool isnull;
 	int64 offset = evaluate_count(state, state->offset, &isnull);
-	int64 count = evaluate_count(state, state->limit, &state->limit_is_null);
+	int64 quota;
 
-	if (state->limit_is_null || pg_add_s64_overflow(count, offset, &count))
-		count = -1;
+	state->count = evaluate_count(state, state->limit, &state->limit_is_null);
+	if (state->limit_is_null ||
+		pg_add_s64_overflow(state->count, offset, &quota))
+		quota = -1;
 	if (state->quota)
-		hnswf_quota_reset(state->quota, count);
+		hnswf_quota_reset(state->quota, quota);
 }
 
 static void

@@ -45,7 +45,7 @@ enum
 /* Its "custom_exprs". */
 enum
 {
-	HNSWF_EXPR_LIMIT,	   /* the count, if it is a quota or may be NULL */
+	HNSWF_EXPR_LIMIT,	   /* the count, if a scan can know it; else NULL */
 	HNSWF_EXPR_OFFSET,	   /* of a quota, or NULL */
 	HNSWF_EXPR_GROUP_KEYS, /* a list; NIL if a quota counts rows */
 	HNSWF_EXPR_THRESHOLDS  /* this and each further entry is one */

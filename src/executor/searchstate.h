@@ -77,6 +77,7 @@ typedef struct HnswfSearchState
 	ExprState *late_filter;
 
 	bool started; /* since the last rescan */
+	int64 count;  /* of the LIMIT; 0 if that is unknown */
 	bool limit_is_null;
 	HnswfProgress progress;
 	HnswfChange change; /* that has interrupted the scan */

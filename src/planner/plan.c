@@ -220,7 +220,7 @@ limit_expressions(PlannerInfo *root, const CustomPath *path)
 		return copyObject(list_make3(purpose->limited->parse->limitCount,
 									 purpose->limited->parse->limitOffset,
 									 purpose->group_keys));
-	if (mode_of(path) != HNSWF_MODE_LIMITED || IsA(count, Const) ||
+	if (purpose->pathkeys == NIL || !hnswf_has_limit(root->parse) ||
 		!hnswf_is_scan_constant(count))
 		count = NULL;
 	return list_make3(copyObject(count), NULL, NIL);

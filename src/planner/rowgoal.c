@@ -25,8 +25,8 @@
 /* The rows that a search returns for each group that it finds. */
 #define USUAL_ROWS_PER_GROUP 2
 
-static bool
-has_limit(const Query *query)
+bool
+hnswf_has_limit(const Query *query)
 {
 	Node *count = query->limitCount;
 
@@ -36,7 +36,8 @@ has_limit(const Query *query)
 bool
 hnswf_has_fixed_limit(const Query *query)
 {
-	return has_limit(query) && query->limitOption != LIMIT_OPTION_WITH_TIES &&
+	return hnswf_has_limit(query) &&
+		   query->limitOption != LIMIT_OPTION_WITH_TIES &&
 		   hnswf_is_scan_constant(query->limitCount) &&
 		   hnswf_is_scan_constant(query->limitOffset);
 }
@@ -64,7 +65,8 @@ calls_nextval(Node *node, void *context)
 static bool
 has_plain_limit(const Query *query)
 {
-	return has_limit(query) && query->limitOption != LIMIT_OPTION_WITH_TIES &&
+	return hnswf_has_limit(query) &&
+		   query->limitOption != LIMIT_OPTION_WITH_TIES &&
 		   hnswf_keeps_rows(query) &&
 		   !calls_nextval((Node *) query->targetList, NULL);
 }
@@ -160,7 +162,7 @@ hnswf_is_open_ended(PlannerInfo *root)
 	Query *query = root->parse;
 
 	return root->parent_root == NULL && query->commandType == CMD_SELECT &&
-		   !has_limit(query) && hnswf_keeps_rows(query) &&
+		   !hnswf_has_limit(query) && hnswf_keeps_rows(query) &&
 		   !query->hasWindowFuncs;
 }
 

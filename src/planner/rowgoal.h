@@ -35,6 +35,8 @@ extern HnswfSearchMode hnswf_quota_mode(const PlannerInfo *limited);
 /* Does each row of the join, windows aside, become one row of the result? */
 extern bool hnswf_keeps_rows(const Query *query);
 
+extern bool hnswf_has_limit(const Query *query);
+
 /* Has it a LIMIT without ties, whose count and offset a scan can compute? */
 extern bool hnswf_has_fixed_limit(const Query *query);
 

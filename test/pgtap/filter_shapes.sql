@@ -127,6 +127,13 @@ SELECT is(ARRAY(SELECT id FROM docs WHERE tenant = n OR 'tag' || n = ANY(tags) A
 FROM generate_series(1, 3) n;
 RESET ALL;
 
+-- What the manual says to index, for a range or a negation on a field.
+CREATE TABLE fields AS SELECT id, embedding, meta FROM docs;
+CREATE INDEX ON fields USING hnswf (embedding, ((meta ->> 'n')::numeric), (meta ->> 'k'), (meta @> '{"flag": false}'));
+SELECT filters('fields', condition)
+FROM unnest(ARRAY['(meta ->> ''n'')::numeric >= 98', 'meta ->> ''k'' NOT IN (''v1'', ''v2'')',
+                  'NOT meta @> ''{"flag": false}''']) condition;
+
 -- Prefixes.  The keys know nothing of the ten strings of over 16 bytes.
 CREATE TABLE files AS
 SELECT id, point_of(id) AS embedding, path, path::varchar COLLATE "C" AS sorted, path::char(20) AS padded

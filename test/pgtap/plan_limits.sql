@@ -97,11 +97,14 @@ SELECT turns_to_table(query) FROM unnest(ARRAY[
     'SELECT id FROM tied ORDER BY @d, id LIMIT 10',
     'SELECT shelf FROM chunks GROUP BY shelf ORDER BY min(@d) LIMIT 40',
     'EXECUTE first (NULL)']) query;
+SELECT is(counted(query, 'Sequential Scans'), 0::numeric, query || ': is near its end by then')
+FROM unnest(ARRAY['SELECT id FROM chunks ORDER BY @d LIMIT 1000',
+                  'SELECT id FROM chunks WHERE shelf > 18 ORDER BY @d LIMIT 250']) query;
 SELECT is_served('SELECT id FROM chunks WHERE doc = id / 5 ORDER BY @d LIMIT 100', 200);
 
-\set rare 'SELECT id FROM chunks WHERE id + shelf < 400 ORDER BY @d LIMIT '
-SELECT bag_eq(format($$SELECT unnest(answer(%L || '10 OFFSET ' || 10 * page)) FROM generate_series(0, 4) page$$, expand(:'rare')),
-              format('SELECT unnest(answer(%L))', expand(:'rare' || 50)), 'pages neither repeat nor skip');
+\set rare 'SELECT id FROM chunks WHERE id + shelf < 100 ORDER BY @d'
+SELECT bag_eq(format($$SELECT unnest(answer(%L || ' LIMIT 10 OFFSET ' || 10 * page)) FROM generate_series(0, 9) page$$, expand(:'rare')),
+              format('SELECT unnest(true_answer(%L))', expand(:'rare')), 'pages neither repeat nor skip');
 SELECT is_right('SELECT n.* FROM generate_series(1, 3) g, LATERAL (SELECT id FROM chunks
                  WHERE id + 0 < 20 * g ORDER BY @d LIMIT 30) n');
 
