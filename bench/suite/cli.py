@@ -90,7 +90,9 @@ COMMANDS = {
         chosen_parts(scale.PARTS), "a large data set beside its first tenth", f"{SEARCHING} --parts"
     ),
     "partitions": Command(partitions.partitions, "planning time by partitions", "", 100_000),
-    "shapes": Command(shapes.shapes, "the queries that clients send", COMPARING, 200_000),
+    "shapes": Command(
+        chosen_parts(shapes.PARTS), "the queries that clients send", f"{COMPARING} --parts", 200_000
+    ),
     "writes": Command(
         chosen_parts(writes.PARTS),
         "changes, churn, and builds in little memory",
@@ -109,7 +111,12 @@ COMMANDS = {
         10_000,
     ),
 }
-PARTS = {"scale": scale.PARTS, "writes": writes.PARTS, "interfaces": interfaces.PARTS}
+PARTS = {
+    "scale": scale.PARTS,
+    "shapes": shapes.PARTS,
+    "writes": writes.PARTS,
+    "interfaces": interfaces.PARTS,
+}
 
 
 def positive(text: str) -> int:

@@ -15,6 +15,7 @@ from .datasets import Dataset
 from .measure import Configuration, Unprepared, compare
 from .search import both_tables, compare_with_peer, result_table
 from .server import Session
+from .statements import statements
 from .tables import Layout, Table
 
 LAST = 99  # the tenant of the shapes that take no parameter
@@ -180,7 +181,7 @@ def hook_overhead(data: Dataset, args: Namespace) -> None:
     result_table("hooks", data, args).add("B-tree query", row)
 
 
-def shapes(db: Session, data: Dataset, args: Namespace) -> None:
+def filters(db: Session, data: Dataset, args: Namespace) -> None:
     ours, theirs = both_tables(db, data, LAYOUT, args)
     db.run(f"ANALYZE {ours.name}")  # for the statistics of the index's expressions
     results = result_table("shapes", data, args, 20)
@@ -191,3 +192,6 @@ def shapes(db: Session, data: Dataset, args: Namespace) -> None:
         results.add(case.name, row | {"/ eq 1%": row["mean"] / baseline})
     if not args.cases:
         hook_overhead(data, args)
+
+
+PARTS = {"filters": filters, "statements": statements}
