@@ -20,6 +20,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "am/listing.h"
 #include "am/rerank.h"
 #include "am/row.h"
 #include "am/scan.h"
@@ -48,14 +49,9 @@ typedef struct Run
 	HnswfReranker *reranker; /* NULL if nothing is ranked */
 	Stage stage;
 
-	/* The rows that are listed, in no order. */
-	HnswfMatcher lister; /* a copy, which reads under locks */
-	int listed_parts;	 /* by all the stages */
-	HnswfCellWalk walk;
+	HnswfListing listing;
+	int parts; /* of the index: those to list, over all the stages */
 	bool query_is_null;
-	int nlisted;
-	int64 taken_from_list;
-	ItemPointerData listed[HNSWF_MAX_SLOTS];
 
 	HnswfScanReport report;
 } Run;
@@ -179,7 +175,7 @@ compile_filter(IndexScanDesc scan, ScanState *state)
 	if (scan->numberOfKeys > 0)
 		filter = hnswf_filter_compile(state->schema, scan->keyData,
 									  scan->numberOfKeys);
-	run->walk.parts =
+	run->parts =
 		filter && hnswf_filter_rejects_all(filter) ? 0 : parts_to_scan(scan);
 	if (filter != NULL && scan->numberOfOrderBys > 0)
 		selectivity *= hnswf_filter_selectivity(filter, scan->indexRelation);
@@ -188,8 +184,7 @@ compile_filter(IndexScanDesc scan, ScanState *state)
 	run->matcher = hnswf_matcher(state->store, filter);
 	if (control->accept_tid != NULL)
 		run->matcher.extra = (HnswfSlotTest){keep_accepted_tids, state};
-	run->lister = run->matcher;
-	run->lister.keys.locked = true;
+	run->listing.matcher = run->matcher;
 }
 
 static void
@@ -206,7 +201,7 @@ start_search(ScanState *state, const float *vector)
 		memory - memory / 4);
 	run->reranker = hnswf_reranker_create(run->search, state->reader,
 										  state->control, memory / 4);
-	run->walk.parts &= ~HNSWF_WALK_CODED;
+	run->parts &= ~HNSWF_WALK_CODED;
 }
 
 static void
@@ -231,26 +226,26 @@ start_ordering(IndexScanDesc scan, ScanState *state)
 	if (run->query_is_null)
 	{
 		if (!isnan(state->control->limit.distance))
-			run->walk.parts = 0;
+			run->parts = 0;
 		return;
 	}
 
 	vector = hnswf_read_vector(store, &column,
 							   hnswf_heap_reader_set_query(state->reader),
 							   &dimensions);
-	if ((run->walk.parts & HNSWF_WALK_CODED) && hnswf_cell_count(store) > 0 &&
+	if ((run->parts & HNSWF_WALK_CODED) && hnswf_cell_count(store) > 0 &&
 		hnswf_fixed_dimensions(store) != 0 &&
 		hnswf_vector_has_code(column.metric, dimensions, vector))
 		start_search(state, vector);
 
 	/* A NULL distance meets no threshold, and NaN only some. */
 	if (!isnan(state->control->limit.distance))
-		run->walk.parts &= state->control->limit.keep_nan
-							   ? ~HNSWF_WALK_CHAIN(HNSWF_CHAIN_NULL)
-							   : 0;
+		run->parts &= state->control->limit.keep_nan
+						  ? ~HNSWF_WALK_CHAIN(HNSWF_CHAIN_NULL)
+						  : 0;
 }
 
-/* Moves to the walk those parts that the stage lists. */
+/* Gives the listing those parts that belong to the stage. */
 static void
 start_stage(ScanState *state, Stage stage)
 {
@@ -264,7 +259,7 @@ start_stage(ScanState *state, Stage stage)
 	else if (stage == (control->nan_first ? STAGE_NANS_FIRST : STAGE_NANS_LAST))
 		parts = ~nulls;
 	run->stage = stage;
-	run->walk = (HnswfCellWalk){run->listed_parts & parts};
+	run->listing.walk = (HnswfCellWalk){run->parts & parts};
 }
 
 /* A scan that needs no columns is planned as index-only, and wants a tuple. */
@@ -327,33 +322,11 @@ start_run(IndexScanDesc scan, ScanState *state)
 	if (scan->numberOfOrderBys > 0)
 	{
 		start_ordering(scan, state);
-		state->run->listed_parts = state->run->walk.parts;
 		start_stage(state, STAGE_NULLS_FIRST);
 	}
+	else
+		state->run->listing.walk.parts = state->run->parts;
 	MemoryContextSwitchTo(caller);
-}
-
-static bool
-list_next_cell(ScanState *state)
-{
-	Run *run = state->run;
-	uint8 slots[HNSWF_MAX_SLOTS];
-	HnswfSlotMask mask;
-	HnswfSlotTable table;
-
-	if (!hnswf_next_cell(state->store, &run->walk))
-		return false;
-
-	mask = hnswf_match_slots(&run->lister, run->walk.cell, run->walk.first);
-	if (hnswf_mask_is_empty(&mask))
-		return true;
-
-	hnswf_read_slot_table(state->store, run->walk.first, &table);
-	hnswf_mask_intersect(&mask, &table.states.live);
-	run->nlisted = hnswf_mask_slots(&mask, slots);
-	for (int i = 0; i < run->nlisted; i++)
-		run->listed[run->nlisted - 1 - i] = table.tids[slots[i]];
-	return true;
 }
 
 /*
@@ -363,18 +336,12 @@ list_next_cell(ScanState *state)
 static bool
 next_listed(IndexScanDesc scan, ScanState *state)
 {
-	Run *run = state->run;
-
 	do
 	{
-		if (state->control->interrupted)
+		if (state->control->interrupted ||
+			!hnswf_listing_next(&state->run->listing, &scan->xs_heaptid))
 			return false;
-		while (run->nlisted == 0)
-			if (!list_next_cell(state))
-				return false;
-		scan->xs_heaptid = run->listed[--run->nlisted];
 		hnswf_check_tid(state->reader, scan->xs_heaptid);
-		run->taken_from_list++;
 	} while ((scan->xs_want_itup || state->control->accept_row != NULL) &&
 			 !hnswf_row_is_accepted(state->reader, scan->xs_heaptid,
 									state->control));
@@ -394,8 +361,8 @@ next_of_stage(IndexScanDesc scan, ScanState *state,
 	if (!next_listed(scan, state))
 		return false;
 	distance->isnull =
-		run->query_is_null ||
-		(run->walk.cell == 0 && run->walk.chain == HNSWF_CHAIN_NULL);
+		run->query_is_null || (run->listing.walk.cell == 0 &&
+							   run->listing.walk.chain == HNSWF_CHAIN_NULL);
 	return true;
 }
 
@@ -422,12 +389,12 @@ update_report(const ScanState *state)
 	Run *run = state->run;
 	HnswfScanReport *report = &run->report;
 
-	report->keys_tested = run->matcher.tested + run->lister.tested;
-	report->keys_passed = run->matcher.passed + run->lister.passed;
+	report->keys_tested = run->matcher.tested + run->listing.matcher.tested;
+	report->keys_passed = run->matcher.passed + run->listing.matcher.passed;
 	report->distances = hnswf_work(state->store)->distances;
 	report->lists = hnswf_work(state->store)->lists;
 	report->cells = hnswf_work(state->store)->cells;
-	report->heap_fetches = run->taken_from_list;
+	report->heap_fetches = run->listing.taken;
 	if (run->reranker != NULL)
 	{
 		report->strategy = hnswf_search_first_strategy(run->search);

@@ -31,8 +31,7 @@
 /* Fewer rows take too little time to matter. */
 #define MIN_READS 256
 
-/* How far an estimate of the rows to read may be too low, and still be trusted.
- */
+/* How far an estimate of the rows to read may fall short. */
 #define ESTIMATE_SLACK 1.2
 
 #define PROBED_ROWS 30

@@ -34,12 +34,14 @@ typedef struct TakenKey
 } TakenKey;
 
 static TakenKey *
-take_key(IndexScanState *scan, const IndexRuntimeKeyInfo *runtime)
+take_key(IndexScanState *scan, const IndexRuntimeKeyInfo *runtime,
+		 HnswfKeyList *list)
 {
-	TakenKey *key = palloc0(sizeof(TakenKey));
+	TakenKey *key = palloc(sizeof(TakenKey));
 	List *values = NIL;
 
 	key->key = runtime->scan_key;
+	key->list = list;
 	key->condition = hnswf_unbind(runtime->key_expr->expr, &values);
 	key->values = ExecInitExprList(values, &scan->ss.ps);
 	return key;
@@ -62,13 +64,13 @@ hnswf_flag_scan_keys(IndexScanState *scan, List *flags, List *key_lists)
 	{
 		IndexRuntimeKeyInfo key = scan->iss_RuntimeKeys[i];
 
-		if (key.scan_key->sk_flags & (HNSWF_SK_MAY_FAIL | HNSWF_SK_JOIN))
-			taken.keys = lappend(taken.keys, take_key(scan, &key));
+		if (key.scan_key->sk_flags & HNSWF_SK_JOIN)
+			taken.keys = lappend(
+				taken.keys, take_key(scan, &key, list_nth(key_lists, joins++)));
+		else if (key.scan_key->sk_flags & HNSWF_SK_MAY_FAIL)
+			taken.keys = lappend(taken.keys, take_key(scan, &key, NULL));
 		else
 			scan->iss_RuntimeKeys[kept++] = key;
-		if (key.scan_key->sk_flags & HNSWF_SK_JOIN)
-			((TakenKey *) llast(taken.keys))->list =
-				list_nth(key_lists, joins++);
 	}
 	scan->iss_NumRuntimeKeys = kept;
 	if (taken.keys != NIL)

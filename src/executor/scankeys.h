@@ -7,8 +7,7 @@
 
 #include "nodes/execnodes.h"
 
-/* The name of an InitPlan that copies a hashed SubPlan, before the latter's id.
- */
+/* With a hashed SubPlan's id, the name of the InitPlan that copies it. */
 #define HNSWF_COPY_PREFIX "Keys of SubPlan "
 
 /* The keys that the node computes, in place of the Index Scan. */

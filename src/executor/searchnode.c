@@ -51,10 +51,11 @@ split_filter(HnswfSearchState *state)
 static void
 begin_children(HnswfSearchState *state, EState *estate, int eflags)
 {
-	List *children = NIL;
+	List *plans = plan_of(state)->custom_plans;
+	List *children = list_make1(ExecInitNode(linitial(plans), estate, eflags));
 	ListCell *cell;
 
-	foreach(cell, plan_of(state)->custom_plans)
+	for_each_from(cell, plans, 1)
 		children =
 			lappend(children, ExecInitNode(lfirst(cell), estate, eflags));
 	state->css.custom_ps = children;

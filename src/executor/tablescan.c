@@ -35,8 +35,8 @@ create_slots(HnswfSearchState *state)
 	TupleDesc sorted = CreateTemplateTupleDesc(tuple->natts + 1);
 	EState *estate = state->css.ss.ps.state;
 
-	for (AttrNumber i = 1; i <= tuple->natts; i++)
-		TupleDescCopyEntry(sorted, i, tuple, i);
+	for (int i = 1; i <= tuple->natts; i++)
+		TupleDescCopyEntry(sorted, (AttrNumber) i, tuple, (AttrNumber) i);
 	TupleDescInitEntry(sorted, (AttrNumber) sorted->natts, NULL, INT8OID, -1,
 					   0);
 	state->sorted.input =
@@ -45,8 +45,7 @@ create_slots(HnswfSearchState *state)
 		ExecInitExtraTupleSlot(estate, sorted, &TTSOpsMinimalTuple);
 }
 
-/* The vector is seldom among them, and would make the sort many times larger.
- */
+/* The vector is seldom among them, and would make the sort much larger. */
 static Bitmapset *
 needed_columns(const HnswfSearchState *state)
 {

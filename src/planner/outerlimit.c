@@ -86,8 +86,7 @@ keeps_order(PlannerInfo *outer, PlannerInfo *root)
 		   list_length(root->parse->sortClause);
 }
 
-/* The OFFSET moves down, since pages must be cut before their rows are sorted.
- */
+/* The OFFSET moves down: a page must be cut before its rows are sorted. */
 static bool
 adopt_limit(PlannerInfo *root)
 {

@@ -219,8 +219,7 @@ find_best_groups(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
 		   set_groups(root, index->rel, query->groupClause, purpose);
 }
 
-/* (SELECT DISTINCT ON (key) ... ORDER BY key, distance) ORDER BY distance ...
- */
+/* DISTINCT ON (key) ... ORDER BY key, distance; and above, by the distance */
 static bool
 find_best_distinct(PlannerInfo *root, IndexOptInfo *index,
 				   HnswfPurpose *purpose)

@@ -58,6 +58,12 @@ AS 'SELECT answer(query)';
 CREATE FUNCTION exact_answer(query text) RETURNS jsonb[] LANGUAGE sql
 SET hnswf.target_recall = 1 AS 'SELECT answer(query)';
 
+-- A choice that is the same on every version for the same seed and question.
+CREATE FUNCTION pick(seed int, question text, VARIADIC choices text[]) RETURNS text
+LANGUAGE sql AS $$
+    SELECT choices[1 + abs(hashtext(question || seed) % cardinality(choices))]
+$$;
+
 -- So little effort that many rows are found late.
 CREATE PROCEDURE search_badly() LANGUAGE sql AS $$
     SET hnswf.strategy = gate;

@@ -18,12 +18,6 @@ CREATE TABLE scores AS SELECT id, v <-> point_at(0) AS score FROM few WHERE id %
 CREATE INDEX ON scores (score);
 ANALYZE few, parts, scores;
 
--- A choice that is the same on every version for the same seed and question.
-CREATE FUNCTION pick(seed int, question text, VARIADIC choices text[]) RETURNS text
-LANGUAGE sql AS $$
-    SELECT choices[1 + abs(hashtext(question || seed) % cardinality(choices))]
-$$;
-
 -- "o.n" is a column of the outer query, if there is one.
 CREATE FUNCTION random_query(seed int) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE

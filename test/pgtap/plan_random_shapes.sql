@@ -30,12 +30,6 @@ CREATE POLICY shared ON few USING (shelf IN (SELECT number FROM shelves WHERE ro
 CREATE POLICY own ON parts USING (shelf > 20 OR shelf = ANY (ARRAY(SELECT number FROM shelves WHERE room = 1)));
 CREATE POLICY even ON shelves USING (number % 2 = 0 OR room = 2);
 
--- A choice that is the same on every version for the same seed and question.
-CREATE FUNCTION pick(seed int, question text, VARIADIC choices text[]) RETURNS text
-LANGUAGE sql AS $$
-    SELECT choices[1 + abs(hashtext(question || seed) % cardinality(choices))]
-$$;
-
 -- $1 is a vector and $2 is 2.  Every answer has one right order.
 CREATE FUNCTION random_query(seed int) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
