@@ -43,17 +43,19 @@ CREATE FUNCTION counted(query text, line text DEFAULT 'Heap Fetches') RETURNS nu
     FROM jsonb_path_query(analyzed(query), 'strict $.** ? (exists (@.Search))') AS node
 $$;
 
+CREATE FUNCTION name_of(query text) RETURNS text LANGUAGE sql RETURN regexp_replace(query, '\s+', ' ', 'g');
+
 CREATE FUNCTION is_right(query text) RETURNS text LANGUAGE sql
-RETURN is(exact_answer(expand(query)), true_answer(expand(query)), query || ': answer');
+RETURN is(exact_answer(expand(query)), true_answer(expand(query)), name_of(query) || ': answer');
 
 -- The query searches in that way, reads fewer heap rows than "most", is not
 -- short, and gives the true answer on request.
 CREATE FUNCTION is_served(query text, most int DEFAULT 100, search text DEFAULT 'approximate')
 RETURNS SETOF text LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN NEXT matches(shape(expand(query)), 'hnswf ' || search, query || ': plan');
-    RETURN NEXT cmp_ok(counted(query), '<', most::numeric, query || ': heap rows');
-    RETURN NEXT is(cardinality(answer(expand(query))), cardinality(true_answer(expand(query))), query || ': not short');
+    RETURN NEXT matches(shape(expand(query)), 'hnswf ' || search, name_of(query) || ': plan');
+    RETURN NEXT cmp_ok(counted(query), '<', most::numeric, name_of(query) || ': heap rows');
+    RETURN NEXT is(cardinality(answer(expand(query))), cardinality(true_answer(expand(query))), name_of(query) || ': not short');
     RETURN NEXT is_right(query);
 END
 $$;
