@@ -13,6 +13,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/planmain.h"
 #include "optimizer/tlist.h"
 
 #include "executor/searchnode.h"
@@ -241,6 +242,29 @@ ordered_joins(const HnswfPlannedSearch *search)
 	return joins;
 }
 
+/*
+ * Each is planned as if it were a whole query.  If the search is on the inner
+ * side of a loop over the same table, core would take the columns in a child's
+ * index conditions for those of the loop's current row.
+ */
+static List *
+plan_join_keys(PlannerInfo *root, const HnswfPlannedSearch *search)
+{
+	List *plans = NIL;
+	ListCell *cell;
+
+	foreach(cell, ordered_joins(search))
+	{
+		Path *path = ((HnswfJoinKeys *) lfirst(cell))->path;
+		PlannerInfo apart = *root;
+
+		apart.processed_tlist = make_tlist_from_pathtarget(path->pathtarget);
+		apart.init_plans = NIL;
+		plans = lappend(plans, create_plan(&apart, path));
+	}
+	return plans;
+}
+
 /* The entries of "custom_private" before the early clauses. */
 static List *
 describe_search(const CustomPath *path, Plan *scan)
@@ -294,9 +318,10 @@ create_search_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 		makeTargetEntry(distance_as_written(search_of(path)),
 						list_length(scan->targetlist) + 1, NULL, false));
 
-	node->custom_plans = lcons(scan, list_copy_tail(children, 1));
+	node->custom_plans = lcons(scan, plan_join_keys(root, search_of(path)));
 	if (search_of(path)->bitmap)
-		llast(node->custom_plans) = outerPlan(without_result(llast(children)));
+		node->custom_plans = lappend(
+			node->custom_plans, outerPlan(without_result(lsecond(children))));
 
 	node->custom_private = list_concat_copy(
 		describe_search(path, scan),
@@ -315,7 +340,6 @@ hnswf_create_search_path(const HnswfPlannedSearch *search)
 	CustomPath *path = makeNode(CustomPath);
 	HnswfPlannedSearch *kept = palloc(sizeof(HnswfPlannedSearch));
 	PlannerInfo *limited = search->purpose.limited;
-	ListCell *cell;
 
 	*kept = *search;
 	path->path = search->scan->path;
@@ -325,9 +349,6 @@ hnswf_create_search_path(const HnswfPlannedSearch *search)
 	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 	path->methods = &path_methods;
 	path->custom_paths = list_make1(search->scan);
-	foreach(cell, ordered_joins(search))
-		path->custom_paths =
-			lappend(path->custom_paths, ((HnswfJoinKeys *) lfirst(cell))->path);
 	if (search->bitmap)
 		path->custom_paths = lappend(path->custom_paths, search->bitmap);
 	path->custom_private = list_make2(

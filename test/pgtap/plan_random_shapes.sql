@@ -117,7 +117,7 @@ EXCEPTION WHEN OTHERS THEN
 END
 $$;
 
-CREATE TABLE trials AS SELECT seed, t.* FROM generate_series(1, 500) AS seed, try_query(seed) AS t;
+CREATE TABLE trials AS SELECT seed, t.* FROM generate_series(1001, 1600) AS seed, try_query(seed) AS t;
 SELECT is_empty('SELECT seed, fault, query FROM trials WHERE fault IS NOT NULL', 'every plan keeps the promises');
 SELECT isnt_empty(format('SELECT FROM trials WHERE plan ~ %L', pattern), 'tried ' || pattern)
 FROM unnest(ARRAY['Join Tested in Index', 'enough groups', 'enough rows', 'Sequential Scans', 'Keys of SubPlan',
