@@ -56,7 +56,7 @@ CREATE FUNCTION statistics() RETURNS bigint[] LANGUAGE sql AS $$
 $$;
 
 -- All that the user can count of a query.  The first run fills the caches.
-CREATE FUNCTION counts(schema text, policy text, query text, may_scan bool DEFAULT false)
+CREATE FUNCTION counts(schema text, policy text, query text, enabled text[] DEFAULT '{}')
 RETURNS text LANGUAGE plpgsql SET search_path = public SET enable_seqscan = off SET enable_sort = off AS $$
 DECLARE
   plan text;
@@ -65,7 +65,7 @@ DECLARE
 BEGIN
   PERFORM set_config('search_path', schema || ', public', true);
   EXECUTE format('ALTER POLICY visible ON docs USING (%s)', policy);
-  PERFORM set_config('enable_seqscan', may_scan::text, true);
+  PERFORM set_config('enable_' || node, 'on', true) FROM unnest(enabled) node;
   SET LOCAL ROLE hnswf_counter;
   FOR run IN 1..2 LOOP
     before := statistics();
@@ -128,14 +128,19 @@ FROM unnest(ARRAY['tenant = 3', 'tenant + 0 = 3', 'tenant = 77 OR tenant IN (SEL
        'SELECT id FROM docs JOIN members m ON price = m.tenant + 1.0 ORDER BY %s LIMIT 10',
        'SELECT id FROM docs WHERE price = 7 OR price IN (SELECT tenant + 1.0 FROM members) ORDER BY %s LIMIT 10',
        'SELECT id FROM docs WHERE price = 7 OR price = (SELECT 4.0) ORDER BY %s LIMIT 10',
-       'SELECT id FROM docs, members m WHERE price = 4 ORDER BY embedding <-> array_fill(m.tenant::real, ''{4}'') LIMIT 10',
        'SELECT count(*) FROM docs WHERE price = 4 AND %s < 3000']) template,
      format(template, 'embedding <-> ''{1,1,1,1}''') query;
-SELECT is(every, counts('never', policy, query, true), policy || ': a sequential scan') || E'\n' ||
+
+-- These need a sort, or a sequential scan.
+SELECT is(counts('every', policy, query, '{seqscan, sort}'), counts('never', policy, query, '{seqscan, sort}'),
+          policy || ': a vector from a join')
+FROM unnest(ARRAY['tenant = 3', 'tenant = 77 OR tenant IN (SELECT tenant FROM public.members)']) policy,
+     CAST('SELECT id FROM docs, members m WHERE price < 15 ORDER BY embedding <-> array_fill(m.tenant::real, ''{4}'') LIMIT 3' AS text) query;
+SELECT is(every, counts('never', policy, query, '{seqscan}'), policy || ': a sequential scan') || E'\n' ||
        matches(every, 'Sequential Scans: 1')
 FROM unnest(ARRAY['tenant + 0 = 3', 'tenant + 0 = 3 AND tenant >= 0']) policy,
      CAST('SELECT id FROM docs WHERE price + 0 = 4 AND 1 / (price - 99) < 9 ORDER BY embedding <-> ''{1,1,1,1}'' LIMIT 20' AS text) query,
-     counts('every', policy, query, true) every;
+     counts('every', policy, query, '{seqscan}') every;
 RESET hnswf.unpinned_reads;
 
 -- A policy that the keys decide leaves the other conditions in the index.
