@@ -252,7 +252,8 @@ next_candidate(HnswfReranker *reranker)
 
 	if (reranker->past_limit)
 		return NULL;
-	hnswf_search_require(reranker->search, reranker->consumed + reranker->rejected + 1);
+	hnswf_search_require(reranker->search,
+						 reranker->consumed + reranker->rejected + 1);
 	candidate = hnswf_search_peek(reranker->search);
 	reranker->past_limit =
 		candidate && candidate->lower_bound > reranker->control->limit.bound;

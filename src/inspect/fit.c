@@ -104,7 +104,8 @@ read_queries(HnswfStore *store, ArrayType *argument)
 		0, palloc(sizeof(float) * hnswf_meta(store)->dimensions * kept)};
 	NullableDatum query;
 
-	for (int64 i = 0; array_iterate(iterator, &query.value, &query.isnull); i++)
+	for (int64 i = 0;
+		 i < given && array_iterate(iterator, &query.value, &query.isnull); i++)
 		if (i * kept % given < kept)
 			add_query(store, format, query, &queries);
 
