@@ -88,8 +88,7 @@ hnswf_check_tid(HnswfHeapReader *reader, ItemPointerData tid)
 Datum
 hnswf_heap_reader_set_query(HnswfHeapReader *reader)
 {
-	/* Not sooner: this takes privileges that an unordered scan does not need.
-	 */
+	/* Not sooner, as it takes privileges that an unordered scan may lack. */
 	if (reader->attno == InvalidAttrNumber && reader->expression == NULL)
 	{
 		MemoryContext caller =

@@ -211,8 +211,8 @@ add_child(HnswfFilter *parent, HnswfFilter *child)
 	parent->children = lappend(parent->children, child);
 
 	/*
-	 * Leaving a test out of an AND, or giving an OR up, only passes more.  It
-	 * is the last that goes, so no restricted test outlives its policy.
+	 * Leaving a test out of an AND, or giving an OR up, only passes more.  The
+	 * last test goes first, so a restricted one is dropped before its policy.
 	 */
 	if (list_length(parent->children) <= HNSWF_MAX_ALTERNATIVES)
 		return true;

@@ -5,7 +5,7 @@
  * If an equivalence class has a filter column and a column of another table,
  * then a row that equals none of that table's rows is sure to be dropped.  The
  * search node scans the other table once more, by itself, and gives the index
- * the list of its keys.  The join stays as it is, and has the last word.
+ * the list of its keys.  The join stays as it is, and tests each row again.
  *
  * Under row security, core puts only leakproof clauses in a class.
  */

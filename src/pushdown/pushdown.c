@@ -121,6 +121,11 @@ derive_index_clause(PlannerInfo *root, IndexOptInfo *index, RestrictInfo *rinfo,
 	ConditionOids oids;
 	Expr *qual;
 
+	/* The keys must decide all of a policy, even a part that names no column.
+	 */
+	if (indexcol < 0 && derived.steps != NIL && derived.exact &&
+		hnswf_is_policy(root, rinfo))
+		indexcol = 1;
 	if (indexcol < 0)
 		return NULL;
 	oids = find_condition_oids(index->opfamily[indexcol]);
@@ -248,7 +253,7 @@ derive_conditions(PlannerInfo *root, IndexPath *path, bool restricted)
 	}
 }
 
-/* The scan has the last word, as it depends on the values too. */
+/* It depends on the values too, so the scan checks again. */
 static bool
 keys_may_decide_policy(PlannerInfo *root, IndexPath *path)
 {

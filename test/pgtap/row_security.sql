@@ -82,6 +82,7 @@ END $$;
 CREATE TABLE policies (policy text, decided bool);
 INSERT INTO policies VALUES
   ('tenant = current_setting(''app.tenant'')::int', true),
+  ('tenant = 3 AND current_setting(''app.tenant'') <> ''''', true),
   ('token = md5(''3'')::uuid', true),
   (format('short_name = %L', :'short_name'), true),
   ('tenant IN (SELECT tenant FROM public.members)', true),
@@ -106,6 +107,7 @@ $$;
 SELECT hides(policy, condition)
 FROM policies, unnest(ARRAY['price = 4', 'tags && ''{4}''', 'meta @> ''{"k": 4}'' AND price < 5',
                             'price = 4 OR tags @> ''{4}''']) condition;
+SELECT hides('current_setting(''app.tenant'') = ''''', 'price = 4');
 SELECT hides(policy, 'meta @> ''{"k": 4}''', tail)
 FROM policies, unnest(ARRAY['(SELECT NULL::real[]) LIMIT 10', '''{1,1,1,1}''']) tail;
 
