@@ -11,7 +11,7 @@
 /* An index that has grown by more is searched as if it had no calibration. */
 #define MAX_GROWTH 3
 
-/* A cell splits into halves, so a grown index is at least that full. */
+/* Cells that were emptier than this may have filled up since, unnoticed. */
 #define LEAST_FILL 0.5
 
 const double hnswf_target_misses[HNSWF_TARGETS] = {0.05, 0.01};
