@@ -14,6 +14,8 @@
 #include "optimizer/appendinfo.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "parser/parsetree.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
@@ -62,8 +64,7 @@ match_order(IndexOptInfo *index, Node *expr, bool descending, bool nulls_first,
 	purpose->flags = (descending ? HNSWF_PLAN_NAN_FIRST : 0) |
 					 (nulls_first ? HNSWF_PLAN_NULLS_FIRST : 0);
 	return hnswf_match_score(index, expr, score) && !score->is_guess &&
-		   score->falls == descending &&
-		   !contain_volatile_functions(score->vector);
+		   score->falls == descending && !hnswf_varies_by_call(score->vector);
 }
 
 static bool
@@ -247,6 +248,50 @@ find_best_distinct(PlannerInfo *root, IndexOptInfo *index,
 		   set_groups(root, index->rel, query->distinctClause, purpose);
 }
 
+/* Is the vector a column whose values all have the index's length? */
+static bool
+has_right_length(PlannerInfo *root, IndexOptInfo *index, Node *vector)
+{
+	Node *indexed =
+		(Node *) linitial_node(TargetEntry, index->indextlist)->expr;
+	const Var *var = (Var *) vector;
+
+	if (!IsA(vector, Var))
+		return false;
+	if (var->vartypmod > 0 && var->vartypmod == exprTypmod(indexed))
+		return true;
+	return index->indpred == NIL && var->varattno == index->indexkeys[0] &&
+		   planner_rt_fetch(var->varno, root)->relid ==
+			   planner_rt_fetch(index->rel->relid, root)->relid;
+}
+
+/*
+ * A search reads the vector even of an outer row that joins to nothing, so that
+ * must raise no error.  And Memoize keeps its rows for as long as the join's
+ * keys are the same, whatever becomes of the columns that those come from.
+ */
+static bool
+join_allows_vector(PlannerInfo *root, IndexOptInfo *index,
+				   const HnswfPurpose *purpose)
+{
+	List *clauses = get_baserel_parampathinfo(root, index->rel, purpose->outer)
+						->ppi_clauses;
+	ListCell *cell;
+
+	if (clauses != NIL && !has_right_length(root, index, purpose->score.vector))
+		return false;
+	foreach(cell, clauses)
+	{
+		RestrictInfo *rinfo = lfirst_node(RestrictInfo, cell);
+
+		if (rinfo->can_join &&
+			list_member(pull_var_clause((Node *) rinfo->clause, 0),
+						purpose->score.vector))
+			return false;
+	}
+	return true;
+}
+
 /*
  * The best n pairs are among the best n of each outer row, provided that the
  * search itself tests every clause of the join.  It does in an inner join of
@@ -276,6 +321,7 @@ find_best_pairs(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
 	purpose->outer = pull_varnos(root, purpose->score.vector);
 	return bms_equal(purpose->outer,
 					 bms_difference(root->all_baserels, rel->relids)) &&
+		   join_allows_vector(root, index, purpose) &&
 		   set_quota(purpose, root, list_length(query->sortClause) > 1);
 }
 

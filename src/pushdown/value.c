@@ -21,10 +21,17 @@
 #include "pushdown/value.h"
 
 bool
+hnswf_varies_by_call(Node *expr)
+{
+	return contain_volatile_functions(expr) || contain_window_function(expr) ||
+		   contain_agg_clause(expr) || expression_returns_set(expr);
+}
+
+bool
 hnswf_is_scan_constant(Node *expr)
 {
 	return !contain_var_clause(expr) && !contain_subplans(expr) &&
-		   !contain_volatile_functions(expr);
+		   !hnswf_varies_by_call(expr);
 }
 
 /* Reading such a parameter runs its subquery. */

@@ -14,6 +14,9 @@ typedef struct HnswfReach
 	List *guards;	/* only if these, which no row affects, are true */
 } HnswfReach;
 
+/* Does it call a function that is volatile, or needs more than a row to run? */
+extern bool hnswf_varies_by_call(Node *expr);
+
 /* May a scan compute this once, on its own, before it reads a row? */
 extern bool hnswf_is_scan_constant(Node *expr);
 

@@ -74,14 +74,31 @@ SELECT is_served(query, 200) FROM unnest(ARRAY[
     'WITH r AS (SELECT v AS e FROM chunks WHERE id = 7) SELECT id FROM chunks, r ORDER BY v <=> e LIMIT 10',
     'SELECT c.id FROM chunks c JOIN chunks r ON c.id <> r.id AND c.tenant = r.tenant WHERE r.id = 7 ORDER BY c.v <=> r.v LIMIT 10',
     'SELECT c.id, r.id AS r FROM odd c, chunks r WHERE r.id IN (7, 8, 9) ORDER BY c.v <=> r.v, 1, 2 LIMIT 10',
-    'SELECT 1 - (r.v <=> c.v) AS s FROM odd c JOIN chunks r ON c.shelf <> r.shelf WHERE r.id IN (7, 8) ORDER BY s DESC LIMIT 30']) query;
+    'SELECT 1 - (r.v <=> c.v) AS s FROM odd c JOIN odd r ON c.shelf <> r.shelf WHERE r.id IN (7, 8) ORDER BY s DESC LIMIT 30']) query;
 
 -- A cache of the searches by tenant must not outlive the vector.
-CREATE TABLE probes AS SELECT i AS id, 1 AS tenant, point_at(-i, 8) AS v FROM generate_series(1, 40) i;
-ANALYZE probes;
-\set cached 'SELECT c.id, r.id AS r FROM chunks c JOIN probes r USING (tenant) ORDER BY c.v <=> r.v LIMIT 10'
+CREATE TABLE halves AS SELECT id, id % 2 AS tenant, v FROM chunks WHERE id < 6000;
+CREATE INDEX ON halves USING hnswf (v real_cosine_ops, tenant) WITH (m = 6, ef_construction = 24, seed = 1);
+ANALYZE halves;
+\set cached 'SELECT c.id, r.id AS r FROM halves c JOIN halves r USING (tenant) WHERE r.id < 40 AND c.id >= 40 ORDER BY c.v <=> r.v LIMIT 10'
 SELECT matches(shape(:'cached'), 'Memoize, hnswf');
 SELECT is_right(:'cached');
+
+-- Nor may it where the key is computed from the vector.
+CREATE TABLE asks AS
+SELECT i AS id, jsonb_build_object('tenant', 1, 'v', point_at(sign(i - 199.5)::int, 8)::text) AS ask
+FROM generate_series(1, 200) i;
+ANALYZE asks;
+SELECT is_right('SELECT c.v <=> (ask ->> ''v'')::real[] AS d
+                 FROM chunks c JOIN asks ON c.tenant = (ask ->> ''tenant'')::int ORDER BY 1 LIMIT 3');
+
+-- The vector of a row that joins to nothing is never used, so it may be wrong.
+CREATE TABLE probes (tenant int, v real[], spelled text);
+INSERT INTO probes VALUES (1, point_at(-1, 8), point_at(-1, 8)), (999, '{1, 2}', 'n/a');
+ANALYZE probes;
+SELECT lives_ok(format('SELECT id FROM chunks c JOIN probes r USING (tenant) ORDER BY c.v <=> %s LIMIT 4', vector),
+                'no error from ' || vector)
+FROM unnest(ARRAY['r.v', 'spelled::real[]']) vector;
 
 SELECT is_served('SELECT c.id FROM chunks c, chunks r WHERE r.id = 7 ORDER BY c.v <=> r.v LIMIT 10 OFFSET 5', 200, 'exact');
 SELECT is_right(query) FROM unnest(ARRAY[

@@ -56,6 +56,16 @@ FROM unnest(ARRAY['1e9 - @d', '(1e5 - @d)::real::numeric', '1 / (1e-3 + @d)', 't
                   '-@d + (SELECT ''NaN''::float8)', '-@d / (SELECT ''Infinity''::float8)']) score;
 RESET enable_seqscan;
 
+-- These name no column, and yet differ from row to row.
+SET enable_seqscan = off;
+SELECT is(answer(expand(query)), true_answer(expand(query)), name_of(query)) FROM unnest(ARRAY[
+    'SELECT @d + unnest(''{0, 10}''::float8[]) FROM chunks ORDER BY 1 LIMIT 4',
+    'SELECT @d - count(*) OVER (ROWS UNBOUNDED PRECEDING) < -19000 FROM chunks
+     ORDER BY @d - count(*) OVER (ROWS UNBOUNDED PRECEDING) LIMIT 4']) query;
+SELECT lives_ok('SELECT id FROM chunks ORDER BY 1 - (v <=> point_at(generate_series(1, 2), 8)) DESC NULLS LAST LIMIT 4',
+                'a set of query vectors');
+RESET enable_seqscan;
+
 -- A radius
 
 SELECT is_served(query, 150, 'exact') FROM unnest(ARRAY[
