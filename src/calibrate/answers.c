@@ -200,11 +200,14 @@ true_distance(const HnswfAnswer *answer, float estimate)
 	return estimate + answer->noise * (sum - 2) * sqrtf(3);
 }
 
-/* A scan does not read a row whose estimate is too far beyond its results. */
+/*
+ * A scan does not read a row whose estimate is too far beyond its results,
+ * unless it needs that row to have enough of them.
+ */
 bool
 hnswf_is_right(const HnswfAnswer *answer, float estimate)
 {
-	return estimate - HNSWF_LIKELY_DEVIATIONS * answer->noise <= answer->last &&
+	return estimate <= answer->reach &&
 		   true_distance(answer, estimate) <= answer->last;
 }
 
@@ -251,6 +254,9 @@ hnswf_answer(const HnswfAnswers *answers, int trial, int sample)
 	answer.noise =
 		noise_at(answers->samples, sample, candidates->items[answer.rows - 1]);
 	answer.last = farthest_true_distance(&answer, candidates);
+	answer.reach =
+		Max(answer.last + HNSWF_LIKELY_DEVIATIONS * answer.noise,
+			hnswf_scored_estimate(candidates->items[answer.rows - 1]));
 	for (int i = 0; i < candidates->n && answer.reranked < answer.rows; i++)
 		answer.reranked += hnswf_is_right(
 			&answer, hnswf_scored_estimate(candidates->items[i]));

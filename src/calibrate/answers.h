@@ -19,6 +19,7 @@ typedef struct HnswfAnswer
 	int reranked; /* of those, how many a scan would read if it found them */
 	float noise;  /* the standard deviation of an estimate */
 	float last;	  /* the true distance of the farthest */
+	float reach;  /* the farthest estimate whose row a scan would read */
 } HnswfAnswer;
 
 extern HnswfAnswer hnswf_answer(const HnswfAnswers *answers, int trial,

@@ -31,6 +31,7 @@ typedef struct Recorder
 	int graded; /* rows of its pool */
 	int right;
 	bool seemed_done;
+	bool ended;
 	int n;
 	HnswfCheckpoint checkpoints[MAX_CHECKPOINTS];
 } Recorder;
@@ -73,8 +74,9 @@ note_checkpoint(HnswfObserver *observer, const HnswfPool *found,
 	recorder->seemed_done |=
 		hnswf_predict(&hnswf_default_predictors[kind], evidence) <
 		hnswf_log_odds(hnswf_target_misses[HNSWF_TARGETS - 1]);
-	return recorder->seemed_done &&
-		   recorder->right >= recorder->answer.reranked;
+	recorder->ended =
+		recorder->seemed_done && recorder->right >= recorder->answer.reranked;
+	return recorder->ended;
 }
 
 static HnswfSearchContext
@@ -116,7 +118,7 @@ search(Recorder *recorder, const HnswfSample *sample, HnswfRecording *recording)
 	*hnswf_work(store) = (HnswfWork){0};
 	recorder->observer = (HnswfObserver){note_checkpoint, sample->row};
 	recorder->graded = recorder->right = recorder->n = 0;
-	recorder->seemed_done = false;
+	recorder->seemed_done = recorder->ended = false;
 
 	state = context.strategy->start(&context);
 	do
@@ -126,6 +128,7 @@ search(Recorder *recorder, const HnswfSample *sample, HnswfRecording *recording)
 
 	recording->work = work_so_far(recorder);
 	recording->miss = miss_so_far(recorder, found);
+	recording->could_go_on = recorder->ended;
 	recording->given_up = result != HNSWF_RUN_DONE;
 }
 

@@ -32,7 +32,8 @@ typedef struct HnswfRecording
 	/* What it came to after the last of those. */
 	HnswfWorkEstimate work;
 	float miss;
-	bool given_up; /* a scan would have gone on with another strategy */
+	bool could_go_on; /* it was ended once it had nothing more to show */
+	bool given_up;	  /* a scan would have gone on with another strategy */
 } HnswfRecording;
 
 /* Returns a list of HnswfRecording.  Gives up a walk after "time_limit". */

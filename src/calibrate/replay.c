@@ -23,6 +23,9 @@
 #define SPARE_TIME 0.1
 #define OWNERS_SPARE_TIME 0.02
 
+/* However short its search, a query takes about this long in all. */
+#define LEAST_QUERY_TIME 120000.0
+
 /* Thresholds are tried in such steps, down to one that never stops a search. */
 #define STEP 0.05
 #define LOWEST_THRESHOLD (-20)
@@ -49,18 +52,41 @@ typedef struct Outcome
 	double finished_misses;
 } Outcome;
 
+/*
+ * Of a search that the threshold does not stop within its recording.  A walk
+ * that is given up is followed by a sweep.  Any other search would go on, and
+ * its predicted odds fall about as the square of its work.
+ */
+static HnswfWorkEstimate
+work_beyond(const Replay *replay, const HnswfRecording *recording,
+			double threshold)
+{
+	double scale = 1;
+
+	if (recording->given_up)
+		scale += 1 / HNSWF_MAX_OVERRUN;
+	else if (recording->could_go_on)
+		scale = exp(
+			(hnswf_predict(replay->predictor,
+						   &recording->checkpoints[recording->n - 1].evidence) -
+			 threshold) /
+			2);
+	return hnswf_scale_work(recording->work, scale);
+}
+
 static void
-add_search(Outcome *outcome, const HnswfRecording *recording, int stop,
-		   double allowed)
+add_search(const Replay *replay, const HnswfRecording *recording, int stop,
+		   double threshold, Outcome *outcome)
 {
 	bool stopped = stop < recording->n;
-	const HnswfWorkEstimate *work =
-		stopped ? &recording->checkpoints[stop].work : &recording->work;
+	HnswfWorkEstimate work = stopped
+								 ? recording->checkpoints[stop].work
+								 : work_beyond(replay, recording, threshold);
 	double miss = stopped ? recording->checkpoints[stop].miss : recording->miss;
 
 	/* The sweep that goes on with it is safely within the target. */
 	if (!stopped && recording->given_up)
-		miss = allowed / 2;
+		miss = replay->allowed / 2;
 	else
 	{
 		outcome->finished++;
@@ -69,9 +95,9 @@ add_search(Outcome *outcome, const HnswfRecording *recording, int stop,
 	outcome->searches++;
 	outcome->misses += miss;
 	outcome->squares += miss * miss;
-	outcome->work.distances += work->distances;
-	outcome->work.lists += work->lists;
-	outcome->work.cells += work->cells;
+	outcome->work.distances += work.distances;
+	outcome->work.lists += work.lists;
+	outcome->work.cells += work.cells;
 }
 
 /* The threshold must be no higher than the last. */
@@ -91,8 +117,8 @@ try_threshold(Replay *replay, double threshold, Outcome *outcomes)
 							 &recording->checkpoints[*stop].evidence) >=
 				   threshold)
 			(*stop)++;
-		add_search(&outcomes[recording->kind], recording, *stop,
-				   replay->allowed);
+		add_search(replay, recording, *stop, threshold,
+				   &outcomes[recording->kind]);
 	}
 }
 
@@ -177,8 +203,9 @@ choose_threshold(Replay *replay, double allowed, Outcome *plain)
 	/* The owner has asked for the target on their own queries alone. */
 	if (!from_owner)
 		threshold = satisfy(replay, HNSWF_SAMPLE_ABSENT, threshold, outcomes);
-	most_time = mean_time(replay, &outcomes[HNSWF_SAMPLE_PLAIN]) *
-				(1 + (from_owner ? OWNERS_SPARE_TIME : SPARE_TIME));
+	most_time = mean_time(replay, &outcomes[HNSWF_SAMPLE_PLAIN]);
+	most_time += Max(most_time, LEAST_QUERY_TIME) *
+				 (from_owner ? OWNERS_SPARE_TIME : SPARE_TIME);
 	threshold = satisfy(replay, HNSWF_SAMPLE_BLEND, threshold, outcomes);
 
 	*plain = outcomes[HNSWF_SAMPLE_PLAIN];

@@ -28,11 +28,8 @@
 
 #define MAX_BLENDED 5
 
-/*
- * All samples of a trial search the same matches.  With fewer than this beyond
- * those wanted, the result would depend on which they happen to be.
- */
-#define MIN_MATCHES 300
+/* A filter must pass this many rows for each wanted one, to be worth trying. */
+#define MIN_MATCHES 5
 
 /* Beyond this share, a walk would read a page for most of its nodes. */
 #define MAX_COLD_SHARE 0.5
@@ -268,7 +265,7 @@ sample_queries(HnswfSamples *samples, pg_prng_state *random,
 static bool
 is_worth_trying(HnswfStore *store, const HnswfTrial *trial, double rows)
 {
-	if (rows * trial->selectivity < MIN_MATCHES + trial->wanted)
+	if (rows * trial->selectivity < MIN_MATCHES * trial->wanted)
 		return false;
 	if (trial->strategy == HNSWF_LINKED &&
 		trial->linked_column >= hnswf_meta(store)->nlinked)

@@ -61,10 +61,12 @@ as_vectors(Relation index, ArrayType *array, HnswfVectorFormat *format)
 {
 	*format = ARR_NDIM(array) == 1 ? hnswf_vector_column(index).format
 								   : HNSWF_REAL_ARRAY;
+	if (ARR_NDIM(array) == 0)
+		return array;
 	if (*format != HNSWF_REAL_ARRAY &&
 		TypeCategory(ARR_ELEMTYPE(array)) != TYPCATEGORY_NUMERIC)
 		return cast_array(array, get_array_type(index->rd_opcintype[0]));
-	if (ARR_NDIM(array) != 0 && ARR_NDIM(array) != 2)
+	if (ARR_NDIM(array) != 2)
 		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
 				errmsg("queries must be an array of vectors"),
 				errhint("Collect them with array_agg()."));

@@ -28,13 +28,6 @@ static const HnswfTrialResult assumed[HNSWF_PREDICTORS] = {
 		.distances = 50000, .cells = 250, .strict_work = 2}};
 
 static HnswfWorkEstimate
-scaled(HnswfWorkEstimate work, double scale)
-{
-	return (HnswfWorkEstimate){work.distances * scale, work.lists * scale,
-							   work.cells * scale};
-}
-
-static HnswfWorkEstimate
 from_result(const HnswfTrialResult *result, const HnswfRequest *request,
 			double growth)
 {
@@ -42,7 +35,7 @@ from_result(const HnswfTrialResult *result, const HnswfRequest *request,
 													   : COVERAGE_EXPONENT / 2;
 	double position = Max(hnswf_target_position(request->target_recall), -1);
 
-	return scaled(
+	return hnswf_scale_work(
 		(HnswfWorkEstimate){result->distances, result->lists, result->cells},
 		exp(position * log(result->strict_work) + exponent * log(growth)));
 }
@@ -67,7 +60,7 @@ narrowed(HnswfWorkEstimate work, HnswfStrategy strategy, double share)
 {
 	if (share >= 1)
 		return work;
-	work = scaled(work, pow(share, -COVERAGE_EXPONENT));
+	work = hnswf_scale_work(work, pow(share, -COVERAGE_EXPONENT));
 	if (strategy == HNSWF_SWEEP)
 		work.distances *= share;
 	return work;
@@ -116,7 +109,7 @@ enough_to_find(const HnswfMeta *meta, const HnswfRequest *request,
 	if (request->strategy == HNSWF_ACORN || request->strategy == HNSWF_FUSED)
 		covered = request->wanted;
 	if (request->strategy != HNSWF_SWEEP)
-		return scaled(work, Max(covered / Max(work.lists, 1), 1));
+		return hnswf_scale_work(work, Max(covered / Max(work.lists, 1), 1));
 	work.distances = Max(work.distances, request->wanted);
 	work.cells = Max(work.cells, covered / meta->capacity);
 	return work;
@@ -140,7 +133,7 @@ hnswf_estimate_work(const HnswfMeta *meta, const HnswfRequest *request)
 					  : narrowed(of_trial(meta, linked, &basic), HNSWF_GATE,
 								 basic.selectivity);
 	if (request->wanted > HNSWF_USUAL_ROWS)
-		work = scaled(
+		work = hnswf_scale_work(
 			work, pow(request->wanted / HNSWF_USUAL_ROWS, COVERAGE_EXPONENT));
 	return enough_to_find(meta, &basic, work);
 }

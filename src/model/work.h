@@ -16,6 +16,13 @@ typedef struct HnswfWorkEstimate
 	double cells;
 } HnswfWorkEstimate;
 
+static inline HnswfWorkEstimate
+hnswf_scale_work(HnswfWorkEstimate work, double scale)
+{
+	return (HnswfWorkEstimate){work.distances * scale, work.lists * scale,
+							   work.cells * scale};
+}
+
 /* Infinite for a strategy that is not known to work under such a filter. */
 extern HnswfWorkEstimate hnswf_estimate_work(const HnswfMeta *meta,
 											 const HnswfRequest *request);

@@ -14,7 +14,7 @@ RETURN ARRAY(SELECT topical(-1000 - i, 3, dimensions) FROM generate_series(1, n)
 
 -- The same calibration always leads to the same work.
 CREATE FUNCTION work() RETURNS numeric LANGUAGE sql
-RETURN (SELECT sum(distances) FROM scan_reports('docs', 'true', 'gate', 100));
+RETURN (SELECT sum(distances) FROM scan_reports('docs', 'true', 'gate', 300));
 SELECT work() AS by_default \gset
 
 CREATE TABLE report AS SELECT * FROM hnswf_calibrate('docs_index', others(300));
@@ -24,7 +24,7 @@ SELECT cmp_ok(mean_recall('docs', condition), '>=', 0.95::float8, 'and keep the 
 FROM unnest(ARRAY['true', 'price < 30', 'price < 3']) condition;
 SELECT is_empty('SELECT * FROM report WHERE NOT (recall BETWEEN 0.9 AND 1 AND searches > 0)',
                 'each trial reports its recall');
-SELECT cmp_ok(abs(distances * 100.0 / :fitted - 1), '<', 0.2, 'and the work that a scan does')
+SELECT cmp_ok(abs(distances * 300.0 / :fitted - 1), '<', 0.2, 'and the work that a scan does')
 FROM report WHERE (strategy, selectivity, wanted) = ('gate', 1, 10);
 SELECT lives_ok($$SELECT hnswf_verify('docs_index', true)$$, 'the index is sound');
 
@@ -68,8 +68,20 @@ SELECT work() AS recalibrated \gset
 SELECT count(*) FROM hnswf_calibrate('docs_index', others(300)) \gset
 SELECT is(work(), :recalibrated::numeric, 'on the queries that were kept');
 
-SELECT is(max(searches), 960, 'of many queries, a thousand are kept')
-FROM hnswf_calibrate('docs_index', others(2500));
+SELECT count(*) FROM hnswf_calibrate('docs_index', others(1000)) \gset
+SELECT pg_relation_size('docs_index') AS bytes \gset
+SELECT count(*) FROM hnswf_calibrate('docs_index', others(2500)) \gset
+SELECT is(pg_relation_size('docs_index'), :bytes::bigint, 'of many queries, a thousand are kept');
+
+-- Copies all tie, so any ten of them are right.
+CREATE TABLE copies AS SELECT '{1,1,1}'::real[] AS embedding FROM generate_series(1, 2500);
+CREATE INDEX copies_index ON copies USING hnswf (embedding real_ip_ops);
+SELECT is(min(recall), 1::real, 'copies are never missed')
+FROM generate_series(1, 20) n,
+     hnswf_calibrate('copies_index', ARRAY(SELECT array_fill(n, '{3}') FROM generate_series(1, 100)));
+
+SELECT throws_ok($$SELECT hnswf_calibrate('docs_index', '{}'::date[])$$,
+                 'calibration needs at least 100 queries, not 0');
 
 TRUNCATE docs;
 SELECT throws_ok($$SELECT hnswf_calibrate('docs_index', others(300))$$,
