@@ -76,9 +76,9 @@ run_trials_of(Calibrator *calibrator, HnswfPredictorKind kind)
 	{
 		if (hnswf_predictor_kind(hnswf_trials[i].strategy) != kind)
 			continue;
-		recordings[i] = hnswf_record_trial(
-			calibrator->samples, calibrator->answers, i, calibration->rows,
-			time_limit(calibrator, &hnswf_trials[i]));
+		recordings[i] =
+			hnswf_record_trial(calibrator->samples, calibrator->answers, i,
+							   time_limit(calibrator, &hnswf_trials[i]));
 		all = list_concat(all, recordings[i]);
 	}
 	show_checkpoints(kind, all);

@@ -23,7 +23,6 @@ typedef struct Recorder
 	HnswfObserver observer; /* must be first */
 	const HnswfSamples *samples;
 	int trial;
-	double rows;
 	double time_limit;
 
 	/* Of the present search. */
@@ -92,7 +91,7 @@ search_context(Recorder *recorder, const HnswfSample *sample,
 		.memory = (Size) maintenance_work_mem * 1024,
 		.error_scale = 1,
 		.strategy = hnswf_strategy_routine(trial->strategy),
-		.estimate = {.rows = recorder->rows,
+		.estimate = {.rows = recorder->samples->rows,
 					 .wanted = trial->wanted,
 					 .selectivity = trial->selectivity,
 					 .nearby = trial->selectivity,
@@ -153,14 +152,12 @@ record_search(Recorder *recorder, const HnswfSample *sample,
 
 List *
 hnswf_record_trial(const HnswfSamples *samples, const HnswfAnswers *answers,
-				   int trial, double rows, double time_limit)
+				   int trial, double time_limit)
 {
 	MemoryContext scratch = AllocSetContextCreate(
 		CurrentMemoryContext, "hnswf trial", ALLOCSET_DEFAULT_SIZES);
-	Recorder recorder = {.samples = samples,
-						 .trial = trial,
-						 .rows = rows,
-						 .time_limit = time_limit};
+	Recorder recorder = {
+		.samples = samples, .trial = trial, .time_limit = time_limit};
 	List *recordings = NIL;
 
 	for (int i = 0; i < samples->used[trial]; i++)

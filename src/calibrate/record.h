@@ -39,6 +39,6 @@ typedef struct HnswfRecording
 /* Returns a list of HnswfRecording.  Gives up a walk after "time_limit". */
 extern List *hnswf_record_trial(const HnswfSamples *samples,
 								const HnswfAnswers *answers, int trial,
-								double rows, double time_limit);
+								double time_limit);
 
 #endif

@@ -122,14 +122,20 @@ try_threshold(Replay *replay, double threshold, Outcome *outcomes)
 	}
 }
 
+/*
+ * Chance has two parts: which queries were drawn, and which rows the filter
+ * happens to pass, as some rows are missed far more often than others.
+ */
 static double
-miss_bound(const Outcome *outcome)
+miss_bound(const Replay *replay, const Outcome *outcome)
 {
 	double n = Max(outcome->searches, 1);
 	double mean = outcome->misses / n;
+	double of_queries = Max(outcome->squares / n - mean * mean, 0) / n;
+	double of_rows =
+		mean / (replay->samples->rows * replay->trial->selectivity);
 
-	return mean + STANDARD_ERRORS *
-					  sqrt(Max(outcome->squares / n - mean * mean, 0) / n);
+	return mean + STANDARD_ERRORS * sqrt(of_queries + of_rows);
 }
 
 /* Lowers a threshold, whose outcomes are given, until one kind is sure enough.
@@ -141,7 +147,8 @@ satisfy(Replay *replay, HnswfSampleKind kind, double threshold,
 	double most =
 		replay->allowed * (kind == HNSWF_SAMPLE_BLEND ? BLEND_ALLOWANCE : 1);
 
-	while (miss_bound(&outcomes[kind]) > most && threshold > LOWEST_THRESHOLD)
+	while (miss_bound(replay, &outcomes[kind]) > most &&
+		   threshold > LOWEST_THRESHOLD)
 	{
 		threshold -= STEP;
 		try_threshold(replay, threshold, outcomes);

@@ -290,6 +290,7 @@ hnswf_draw_samples(HnswfStore *store, double rows, HnswfQueries queries)
 		samples->keys[column] = commonest_key(store, drawn, n, column);
 
 	samples->store = store;
+	samples->rows = rows;
 	samples->from_owner = queries.n > 0;
 	samples->items = palloc0(sizeof(HnswfSample) * Max(n, 2 * queries.n));
 	if (samples->from_owner)

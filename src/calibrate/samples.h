@@ -28,6 +28,7 @@ typedef struct HnswfSample
 typedef struct HnswfSamples
 {
 	HnswfStore *store;
+	double rows; /* the live ones that have codes */
 	int n;
 	HnswfSample *items; /* in random order */
 	bool from_owner;
@@ -42,7 +43,6 @@ typedef struct HnswfSamples
 	uint64 keys[HNSWF_MAX_LINK_COLUMNS];
 } HnswfSamples;
 
-/* "rows" counts the live rows that have codes. */
 extern HnswfSamples *hnswf_draw_samples(HnswfStore *store, double rows,
 										HnswfQueries queries);
 

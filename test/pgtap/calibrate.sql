@@ -22,6 +22,8 @@ SELECT work() AS fitted \gset
 SELECT cmp_ok(:fitted, '<', :by_default, 'known queries take less work');
 SELECT cmp_ok(mean_recall('docs', condition), '>=', 0.95::float8, 'and keep the target at ' || condition)
 FROM unnest(ARRAY['true', 'price < 30', 'price < 3']) condition;
+SELECT cmp_ok(min(mean_recall('docs', 'price = ' || n)), '>=', 0.95::float8, 'whichever few rows match')
+FROM generate_series(1, 5) n;
 SELECT is_empty('SELECT * FROM report WHERE NOT (recall BETWEEN 0.9 AND 1 AND searches > 0)',
                 'each trial reports its recall');
 SELECT cmp_ok(abs(distances * 300.0 / :fitted - 1), '<', 0.2, 'and the work that a scan does')
