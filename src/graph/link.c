@@ -116,12 +116,19 @@ search_from(HnswfLinker *linker, int layer, const HnswfNode *seeds, int nseeds)
 		search_to_width(linker, linker->width);
 }
 
+/*
+ * The descent may end at a node that is cut off in this layer, such as one that
+ * is still being linked.  Starting from that alone would grow a second graph
+ * around it, so the search starts from the entry point too.
+ */
 void
 hnswf_find_neighbors(HnswfLinker *linker, int layer)
 {
-	HnswfNode seed = hnswf_beam_descend(linker->beam, linker->query, layer);
+	HnswfNode seeds[] = {hnswf_beam_descend(linker->beam, linker->query, layer),
+						 hnswf_meta(linker->store)->entry};
 
-	search_from(linker, layer, &seed, seed != HNSWF_NO_NODE);
+	search_from(linker, layer, seeds,
+				seeds[0] != HNSWF_NO_NODE ? lengthof(seeds) : 0);
 }
 
 void

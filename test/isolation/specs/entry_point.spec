@@ -27,6 +27,7 @@ step delete_all { DELETE FROM items; }
 step delete_entry { DELETE FROM items WHERE id = 1; }
 step vacuum { VACUUM items; }
 step insert { INSERT INTO items SELECT * FROM new_items(2001, 2400); }
+step fill_first_cell { INSERT INTO items SELECT * FROM new_items(2001, 2016); }
 step resume { SELECT FROM pg_advisory_unlock(1); }
 step check { SELECT check_index(); }
 
@@ -39,6 +40,9 @@ permutation delete_entry vacuum at_entry paused_insert delete_all vacuum resume(
 # Both inserters find the graph empty.
 permutation delete_all vacuum at_searched paused_insert insert resume(paused_insert) check
 permutation delete_all vacuum at_entry paused_insert insert resume(paused_insert) check
+
+# The one that finds it empty takes a slot of the upper layers, and joins those first.
+permutation delete_all vacuum at_searched paused_insert fill_first_cell resume(paused_insert) check
 
 permutation delete_all at_marked paused_vacuum insert resume(paused_vacuum) check
 permutation delete_all at_repaired paused_vacuum insert resume(paused_vacuum) check
