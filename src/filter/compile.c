@@ -253,18 +253,33 @@ compile_keys(const HnswfKeySchema *schema, const ScanKeyData *keys, int nkeys,
 	return hnswf_filter_combine(HNSWF_FILTER_AND, tests);
 }
 
+/* Where hashes leave the policy open, inline values may decide it. */
+static HnswfFilter *
+compile_restricted(const HnswfKeySchema *schema, const ScanKeyData *keys,
+				   int nkeys, bool policy_is_decided)
+{
+	HnswfFilter *guard =
+		policy_is_decided
+			? NULL
+			: compile_keys(schema, keys, nkeys, HNSWF_SK_POLICY, true);
+
+	if (guard != NULL && !guard->exact)
+		return hnswf_filter_constant(true);
+	return hnswf_filter_restricted(
+		guard, compile_keys(schema, keys, nkeys, HNSWF_SK_RESTRICTED, false));
+}
+
 static HnswfFilter *
 add_row_security(HnswfFilter *filter, const HnswfKeySchema *schema,
 				 const ScanKeyData *keys, int nkeys, bool any_restricted)
 {
 	HnswfFilter *policy =
-		compile_keys(schema, keys, nkeys, HNSWF_SK_POLICY, any_restricted);
+		compile_keys(schema, keys, nkeys, HNSWF_SK_POLICY, false);
 	List *tests = list_make2(policy, filter);
 
-	if (any_restricted && policy->exact)
+	if (any_restricted)
 		tests = lappend(tests,
-						hnswf_filter_restricted(compile_keys(
-							schema, keys, nkeys, HNSWF_SK_RESTRICTED, false)));
+						compile_restricted(schema, keys, nkeys, policy->exact));
 	return hnswf_filter_combine(HNSWF_FILTER_AND, tests);
 }
 

@@ -28,8 +28,8 @@ typedef const void *(*HnswfPlaneReader)(void *arg, int plane);
  * A restricted key stands for a condition that is not leakproof.  Nothing that
  * a user can count may depend on whether hidden rows meet it.  So it is tested
  * only if the policy keys, which must be the whole policy, turn out to pass
- * nothing but visible rows; it is tested after them; and it has no say in
- * estimates, digests or subgraphs.
+ * nothing but visible rows; its result for any other row changes no read; and
+ * it has no say in estimates, digests or subgraphs.
  */
 #define HNSWF_SK_POLICY 0x00010000
 #define HNSWF_SK_RESTRICTED 0x00020000

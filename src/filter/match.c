@@ -108,6 +108,12 @@ match_plane(const HnswfFilter *test, const char *plane, HnswfSlotMask *mask)
 				match_word(test, plane + i * 64 * test->width, mask->words[i]);
 }
 
+static inline bool
+may_skip_rest(const HnswfFilter *test, const HnswfSlotMask *undecided)
+{
+	return !test->reads_all && hnswf_mask_is_empty(undecided);
+}
+
 /* Removes from "failing" the slots that pass the test. */
 static void
 remove_passing(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
@@ -144,8 +150,9 @@ match_inline_in(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 
 	plane = read(arg, test->plane + 1);
 	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
-		mask->words[i] = hnswf_inline_set_members(
-			test->inlined, heads + 64 * i, plane + 64 * i, mask->words[i]);
+		if (mask->words[i] != 0)
+			mask->words[i] = hnswf_inline_set_members(
+				test->inlined, heads + 64 * i, plane + 64 * i, mask->words[i]);
 }
 
 static pg_noinline void
@@ -157,7 +164,7 @@ match_inline_not_in(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 
 	if (hashes->lookup == NULL)
 		remove_passing(hashes, read, arg, &excluded);
-	if (hnswf_mask_is_empty(&excluded))
+	if (may_skip_rest(test, &excluded))
 		return;
 	match_inline_in(test, read, arg, &excluded);
 	hnswf_mask_subtract(mask, &excluded);
@@ -171,7 +178,7 @@ match_and(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 
 	foreach(cell, test->children)
 	{
-		if (hnswf_mask_is_empty(mask))
+		if (may_skip_rest(test, mask))
 			break;
 		hnswf_filter_match(lfirst(cell), read, arg, mask);
 	}
@@ -186,12 +193,25 @@ match_or(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
 
 	foreach(cell, test->children)
 	{
-		if (hnswf_mask_is_empty(&failing))
+		if (may_skip_rest(test, &failing))
 			break;
 		remove_passing(lfirst(cell), read, arg, &failing);
 	}
 	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
 		mask->words[i] &= ~failing.words[i];
+}
+
+/*
+ * A guard's inline values are wide, so it is faster to look only at those of
+ * the rows that pass all else.  The other test may then meet a hidden row with
+ * the right hash, which is why both read the same planes whatever they find.
+ */
+static pg_noinline void
+match_restricted(const HnswfFilter *test, HnswfPlaneReader read, void *arg,
+				 HnswfSlotMask *mask)
+{
+	for (int i = list_length(test->children) - 1; i >= 0; i--)
+		hnswf_filter_match(list_nth(test->children, i), read, arg, mask);
 }
 
 void
@@ -200,9 +220,10 @@ hnswf_filter_match(const HnswfFilter *filter, HnswfPlaneReader read, void *arg,
 {
 	if (filter == NULL)
 		return;
-	if (filter->kind == HNSWF_FILTER_AND ||
-		filter->kind == HNSWF_FILTER_RESTRICTED)
+	if (filter->kind == HNSWF_FILTER_AND)
 		match_and(filter, read, arg, mask);
+	else if (filter->kind == HNSWF_FILTER_RESTRICTED)
+		match_restricted(filter, read, arg, mask);
 	else if (filter->kind == HNSWF_FILTER_OR)
 		match_or(filter, read, arg, mask);
 	else if (filter->kind == HNSWF_FILTER_INLINE_IN)

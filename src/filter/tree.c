@@ -105,8 +105,18 @@ hnswf_filter_subset(const HnswfKeyColumn *column,
 	return hnswf_filter_combine(HNSWF_FILTER_AND, tests);
 }
 
+static void
+read_every_plane(HnswfFilter *test)
+{
+	ListCell *cell;
+
+	test->reads_all = true;
+	foreach(cell, test->children)
+		read_every_plane(lfirst(cell));
+}
+
 HnswfFilter *
-hnswf_filter_restricted(HnswfFilter *child)
+hnswf_filter_restricted(HnswfFilter *guard, HnswfFilter *child)
 {
 	HnswfFilter *test;
 
@@ -115,6 +125,11 @@ hnswf_filter_restricted(HnswfFilter *child)
 		return child;
 	test = make_test(HNSWF_FILTER_RESTRICTED);
 	test->children = list_make1(child);
+	if (guard != NULL)
+	{
+		test->children = lcons(guard, test->children);
+		read_every_plane(test);
+	}
 	return test;
 }
 

@@ -33,13 +33,14 @@ typedef enum HnswfFilterKind
 	HNSWF_FILTER_BITS_EQUAL,
 	HNSWF_FILTER_INLINE_IN,
 	HNSWF_FILTER_INLINE_NOT_IN,
-	HNSWF_FILTER_RESTRICTED /* its one child, tested last; see filter.h */
+	HNSWF_FILTER_RESTRICTED /* like AND, but tested last; see filter.h */
 } HnswfFilterKind;
 
 struct HnswfFilter
 {
 	HnswfFilterKind kind;
-	bool exact; /* known to pass only rows that meet its condition */
+	bool exact;		/* known to pass only rows that meet its condition */
+	bool reads_all; /* its planes, even once no slot is left to test */
 	int plane;
 	int width;		  /* of the plane; 0 if this is no test on one */
 	uint64 bits;	  /* BITS_SET, BITS_CLEAR and BITS_EQUAL */
@@ -79,7 +80,10 @@ extern HnswfFilter *hnswf_filter_subset(const HnswfKeyColumn *column,
 extern HnswfFilter *hnswf_filter_inline_start(const HnswfKeyColumn *column,
 											  HnswfInlineValue start,
 											  int bytes);
-extern HnswfFilter *hnswf_filter_restricted(HnswfFilter *child);
+
+/* "guard" is the exact policy, or NULL if earlier tests have decided that. */
+extern HnswfFilter *hnswf_filter_restricted(HnswfFilter *guard,
+											HnswfFilter *child);
 extern HnswfFilter *hnswf_filter_inline_in(const HnswfKeyColumn *column,
 										   HnswfInlineSet *values);
 extern HnswfFilter *hnswf_filter_inline_not_in(const HnswfKeyColumn *column,
