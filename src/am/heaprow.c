@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "am/heapahead.h"
 #include "am/heaprow.h"
 #include "store/page.h"
 
@@ -103,6 +104,18 @@ hnswf_heap_reader_set_query(HnswfHeapReader *reader)
 	reader->query = PointerGetDatum(
 		PG_DETOAST_DATUM(reader->scan->orderByData[0].sk_argument));
 	return reader->query;
+}
+
+/* The TIDs of other kinds of table need not name blocks. */
+void
+hnswf_heap_reader_expect(HnswfHeapReader *reader, const ItemPointerData *tids,
+						 int n)
+{
+	if (reader->scan->heapRelation->rd_tableam != GetHeapamTableAmRoutine())
+		return;
+	for (int i = 0; i < n; i++)
+		hnswf_check_tid(reader, tids[i]);
+	hnswf_read_rows_ahead(reader->scan, tids, n);
 }
 
 /* The TID is passed by value because the fetch overwrites it. */

@@ -28,6 +28,10 @@ extern void hnswf_check_tid(HnswfHeapReader *reader, ItemPointerData tid);
 /* Detoasts the scan's query vector, in the current context, and returns it. */
 extern Datum hnswf_heap_reader_set_query(HnswfHeapReader *reader);
 
+/* Reads together the blocks that these rows' distances will need. */
+extern void hnswf_heap_reader_expect(HnswfHeapReader *reader,
+									 const ItemPointerData *tids, int n);
+
 /* False if the row is invisible or the control rejects it. */
 extern bool hnswf_row_is_accepted(HnswfHeapReader *reader, ItemPointerData tid,
 								  const HnswfScanControl *control);

@@ -20,7 +20,12 @@
 #include "utils/float.h"
 
 #include "am/rerank.h"
+#include "base/batchread.h"
 #include "base/sorter.h"
+
+/* While reads are slow, rows are read together: half as many as so far. */
+#define LEAST_ROWS_AHEAD 12
+#define MOST_ROWS_AHEAD 256
 
 typedef struct Pending
 {
@@ -45,6 +50,9 @@ struct HnswfReranker
 	int64 fetches;
 	double last_returned;
 	bool past_limit; /* no more candidates are wanted */
+
+	bool reads_ahead; /* a fetch has waited for a device */
+	int64 read_up_to; /* the number of fetches that has been read for */
 
 	/* Of the last candidate taken, and so of its copies. */
 	bool distance_is_known;
@@ -106,12 +114,33 @@ hnswf_rerank_fetches(const HnswfReranker *reranker)
 static bool
 fetch(HnswfReranker *reranker, Pending *row)
 {
+	HnswfReadTimer timer;
+	bool accepted;
+
 	if (row->fetched)
 		return true;
 	reranker->fetches++;
 	row->fetched = true;
-	return hnswf_row_distance(reranker->reader, row->tid, reranker->control,
-							  &row->distance);
+
+	timer = hnswf_start_read_timer();
+	accepted = hnswf_row_distance(reranker->reader, row->tid, reranker->control,
+								  &row->distance);
+	if (!reranker->reads_ahead)
+		reranker->reads_ahead = hnswf_waited_for_device(&timer);
+	return accepted;
+}
+
+static void
+read_ahead(HnswfReranker *reranker)
+{
+	ItemPointerData tids[MOST_ROWS_AHEAD];
+	int wanted = (int) Min(Max(reranker->fetches / 2, LEAST_ROWS_AHEAD),
+						   MOST_ROWS_AHEAD);
+	int n = hnswf_search_upcoming(reranker->search,
+								  reranker->control->limit.bound, tids, wanted);
+
+	hnswf_heap_reader_expect(reranker->reader, tids, n);
+	reranker->read_up_to = reranker->fetches + n;
 }
 
 /* Of thousands of copies of a vector, only those returned need be read. */
@@ -121,6 +150,9 @@ take_candidate(HnswfReranker *reranker, bool is_copy, Pending *row)
 	reranker->distance_is_known &= is_copy;
 	row->fetched = false;
 	row->distance = reranker->distance;
+	if (reranker->reads_ahead && !reranker->distance_is_known &&
+		reranker->fetches >= reranker->read_up_to)
+		read_ahead(reranker);
 	if (!hnswf_search_take(reranker->search, &row->tid))
 		return false;
 	if (reranker->distance_is_known)

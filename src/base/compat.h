@@ -23,6 +23,9 @@
 #define hnswf_noreturn pg_attribute_noreturn()
 #endif
 
+/* The read streams of 17 only advise the kernel, by default of one block. */
+#define HNSWF_ASYNCHRONOUS_READS (PG_VERSION_NUM >= 180000)
+
 /* The last version whose buffer manager unlocked.h was checked against. */
 #define HNSWF_UNLOCKED_READS_AUDITED (PG_VERSION_NUM < 190000)
 
@@ -199,6 +202,15 @@ hnswf_bitmap_next(HnswfBitmapIterator *iterator, BlockNumber *block,
 	((scan)->instrument ? (void) (scan)->instrument->nsearches++ : (void) 0)
 #else
 #define hnswf_count_index_search(scan) ((void) 0)
+#endif
+
+/* A scan with one key. */
+#if PG_VERSION_NUM >= 180000
+#define hnswf_begin_key_scan(heap, index, snapshot)                            \
+	index_beginscan(heap, index, snapshot, NULL, 1, 0)
+#else
+#define hnswf_begin_key_scan(heap, index, snapshot)                            \
+	index_beginscan(heap, index, snapshot, 1, 0)
 #endif
 
 /* Maintenance */

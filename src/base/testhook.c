@@ -33,6 +33,7 @@ static char *point;
 static int action = TEST_ERROR;
 static int skip;
 static double garbage;
+static bool slow_reads;
 
 /* Times the point was reached since it or the number to skip was set. */
 static int64 hits;
@@ -64,6 +65,9 @@ hnswf_define_test_settings(void)
 	DefineCustomRealVariable(
 		"hnswf.test_garbage", "Fraction of unpinned reads that are random.",
 		NULL, &garbage, 0, 0, 1, PGC_SUSET, 0, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		"hnswf.test_slow_reads", "Take every read for a slow one.", NULL,
+		&slow_reads, false, PGC_SUSET, 0, NULL, NULL, NULL);
 }
 
 void
@@ -85,6 +89,12 @@ hnswf_test_point(const char *name)
 		kill(MyProcPid, SIGKILL);
 	}
 	elog(ERROR, "injected error at \"%s\"", name);
+}
+
+bool
+hnswf_test_slow_reads(bool measured)
+{
+	return measured || slow_reads;
 }
 
 const char *

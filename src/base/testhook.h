@@ -15,11 +15,15 @@ extern void hnswf_test_point(const char *name);
 /* Returns the page, or now and then a page of random bytes. */
 extern const char *hnswf_test_garble(const char *page);
 
+/* Whether reads count as slow: as the settings say, or else as measured. */
+extern bool hnswf_test_slow_reads(bool measured);
+
 #else
 
 #define hnswf_define_test_settings() ((void) 0)
 #define hnswf_test_point(name) ((void) 0)
 #define hnswf_test_garble(page) (page)
+#define hnswf_test_slow_reads(measured) (measured)
 
 #endif
 

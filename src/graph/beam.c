@@ -10,9 +10,13 @@
 #include "miscadmin.h"
 
 #include "graph/beam.h"
+#include "graph/nearest.h"
 
 /* A purely greedy descent too often ends in the wrong cluster. */
 #define DESCENT_WIDTH 3
+
+/* While reads are slow, the pages of so many steps are read together. */
+#define STEPS_AHEAD 8
 
 HnswfBeam *
 hnswf_beam_create(HnswfStore *store)
@@ -166,6 +170,47 @@ prefetch_next(HnswfBeam *beam)
 		beam->policy.expect(beam->policy.arg, next);
 }
 
+/* Prefetches the node's list, or if that is there, its neighbors' codes. */
+static void
+prefetch_step(HnswfBeam *beam, HnswfNode node)
+{
+	HnswfStore *store = beam->store;
+	HnswfLinks links;
+
+	hnswf_prefetch_links(store, node, beam->layer);
+	if (beam->policy.expect != NULL)
+		beam->policy.expect(beam->policy.arg, node);
+	if (beam->policy.gather != NULL ||
+		!hnswf_links_seem_cached(store, node, beam->layer))
+		return;
+
+	hnswf_unlocked_links(store, node, beam->layer, &links);
+	hnswf_work(store)->lists--;
+	for (int i = 0; i < links.n; i++)
+		if (!hnswf_nodeset_contains(&beam->visited, links.nodes[i]))
+			hnswf_prefetch(store, hnswf_node_code_place(store, links.nodes[i]),
+						   0);
+}
+
+/* The nearest nodes are mostly in the batches at the top of the heap. */
+static pg_noinline void
+look_ahead(HnswfBeam *beam)
+{
+	HnswfScored items[2 * STEPS_AHEAD];
+	HnswfNearest nearest = {{items, 0, lengthof(items)}};
+
+	hnswf_nearest_reset(&nearest, STEPS_AHEAD);
+	for (int i = 0; i < Min(beam->frontier.n, 2 * STEPS_AHEAD); i++)
+		for (const HnswfScored *item =
+				 &beam->scored.items[(uint32) beam->frontier.items[i]];
+			 *item != HNSWF_FARTHEST; item++)
+			hnswf_nearest_add(&nearest, *item);
+	hnswf_nearest_trim(&nearest);
+
+	for (int i = 0; i < nearest.queue.n; i++)
+		prefetch_step(beam, hnswf_scored_node(items[i]));
+}
+
 /*
  * A copy's neighbors are those of the first copy, and the next copy.  So they
  * are worth scoring only while the copies are among the results.
@@ -186,6 +231,9 @@ step(HnswfBeam *beam)
 	uint32 *tie = &beam->ties[(rank * 0x9E3779B1) >> 24];
 	bool is_copy = *tie == rank;
 
+	if (hnswf_reads_ahead(beam->store))
+		look_ahead(beam);
+
 	/* The bookkeeping goes between the prefetch and the scoring. */
 	if (!is_copy || copy_is_result(beam, nearest))
 		gather(beam, node);
@@ -195,7 +243,10 @@ step(HnswfBeam *beam)
 		hnswf_queue_append(&beam->deferred, nearest);
 	}
 	frontier_advance(beam);
-	prefetch_next(beam);
+	if (hnswf_reads_ahead(beam->store))
+		look_ahead(beam);
+	else
+		prefetch_next(beam);
 
 	beam->reached++;
 	if (beam->policy.admits == NULL ||

@@ -121,18 +121,25 @@ hnswf_work_time(const HnswfStore *store, HnswfStrategy strategy,
 			   (work.cells + code_pages(store, work.distances, work.cells));
 }
 
-double
-hnswf_sweep_time(const HnswfStore *store, HnswfStrategy strategy,
-				 const HnswfFilterEstimate *estimate)
+HnswfWorkEstimate
+hnswf_sweep_work(const HnswfStore *store, const HnswfFilterEstimate *estimate)
 {
 	HnswfWorkEstimate work =
-		estimate_work(store, strategy, estimate, estimate->density);
+		estimate_work(store, HNSWF_SWEEP, estimate, estimate->density);
 
 	work.cells = Min(work.cells, hnswf_cell_count(store));
 	work.distances =
 		Min(work.distances,
 			estimate->rows * Max(estimate->selectivity, estimate->nearby));
-	return hnswf_work_time(store, strategy, work, estimate->cold_share);
+	return work;
+}
+
+double
+hnswf_sweep_time(const HnswfStore *store, HnswfStrategy strategy,
+				 const HnswfFilterEstimate *estimate)
+{
+	return hnswf_work_time(store, strategy, hnswf_sweep_work(store, estimate),
+						   estimate->cold_share);
 }
 
 double

@@ -38,6 +38,9 @@ extern HnswfTimeEstimator hnswf_subgraph_walk_time;
 extern HnswfTimeEstimator hnswf_sweep_time;
 extern HnswfTimeEstimator hnswf_exact_time;
 
+extern HnswfWorkEstimate hnswf_sweep_work(const HnswfStore *store,
+										  const HnswfFilterEstimate *estimate);
+
 /* A walk is given up at this multiple of what the alternative would take. */
 #define HNSWF_MAX_OVERRUN 2.0
 

@@ -14,11 +14,13 @@
 #include "store/directory.h"
 
 #define SAMPLE_SIZE 64
-#define FIRST_BAND 4 /* in sample positions */
 #define BUCKETS 512
 
 /* A bucket with this many times its share of the cells is sorted exactly. */
 #define CROWDED 4
+
+/* Positions in the sample. */
+static const int band_ends[HNSWF_CELL_BANDS] = {4, 12, 36, SAMPLE_SIZE};
 
 HnswfCellOrder *
 hnswf_cell_order(HnswfStore *store, const HnswfQuery *query)
@@ -30,7 +32,6 @@ hnswf_cell_order(HnswfStore *store, const HnswfQuery *query)
 	order->ranks = palloc(sizeof(float) * ncells);
 	order->band = palloc(sizeof(uint32) * (ncells + 1));
 	order->cells = palloc(sizeof(uint32) * ncells);
-	order->done_below = -INFINITY;
 	hnswf_rank_cells(store, query, order->ranks);
 
 	hnswf_queue_init(&order->sample, SAMPLE_SIZE);
@@ -55,17 +56,36 @@ hnswf_cell_order_free(HnswfCellOrder *order)
 	pfree(order);
 }
 
+/*
+ * A band's order depends on which cells it has, and must not on how far ahead
+ * the caller has looked.  So the bands that it has yet to enter are sorted
+ * anew.
+ */
 void
 hnswf_drop_cells(HnswfCellOrder *order, uint32 position)
 {
 	uint32 kept = position;
 
+	while (order->nbands > 0 &&
+		   order->band_starts[order->nbands - 1] >= position)
+		order->nordered = order->band_starts[--order->nbands];
 	for (; position < order->nordered; position++)
 	{
 		order->cells[kept] = order->cells[position];
 		kept += !isnan(order->ranks[order->cells[position] - 1]);
 	}
 	order->nordered = kept;
+}
+
+/* The rank below which the cells of the first n bands lie. */
+static float
+end_of_bands(const HnswfCellOrder *order, int n)
+{
+	if (n == 0)
+		return -INFINITY;
+	return band_ends[n - 1] < order->sample.n
+			   ? hnswf_scored_estimate(order->sample.items[band_ends[n - 1]])
+			   : INFINITY;
 }
 
 /* Lists the positions in "ranks" that belong to the next band. */
@@ -75,20 +95,16 @@ cut_band(HnswfCellOrder *order)
 	const float *ranks = order->ranks;
 	uint32 *band = order->band;
 	uint32 ncells = order->ncells;
-	float low = order->done_below;
-	float high = INFINITY;
+	float low = end_of_bands(order, order->nbands);
+	float high = end_of_bands(order, order->nbands + 1);
 	uint32 n = 0;
-
-	order->band_end = Max(FIRST_BAND, 3 * order->band_end);
-	if (order->band_end < order->sample.n)
-		high = hnswf_scored_estimate(order->sample.items[order->band_end]);
 
 	for (uint32 i = 0; i < ncells; i++)
 	{
 		band[n] = i;
 		n += (ranks[i] >= low) & (ranks[i] < high);
 	}
-	order->done_below = high;
+	order->band_starts[order->nbands++] = order->nordered;
 	return n;
 }
 
@@ -162,7 +178,7 @@ order_band(HnswfCellOrder *order)
 bool
 hnswf_order_more_cells(HnswfCellOrder *order)
 {
-	if (order->done_below == INFINITY)
+	if (end_of_bands(order, order->nbands) == INFINITY)
 		return false;
 	order_band(order);
 	return true;

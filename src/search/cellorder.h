@@ -8,6 +8,8 @@
 #include "graph/queue.h"
 #include "store/store.h"
 
+#define HNSWF_CELL_BANDS 4
+
 typedef struct HnswfCellOrder
 {
 	uint32 ncells;
@@ -17,8 +19,8 @@ typedef struct HnswfCellOrder
 	uint32 nordered;
 
 	HnswfQueue sample;
-	int band_end; /* position in the sample */
-	float done_below;
+	int nbands; /* that are in order */
+	uint32 band_starts[HNSWF_CELL_BANDS];
 	uint32 *band;
 } HnswfCellOrder;
 

@@ -12,6 +12,7 @@
 
 #include "graph/nearest.h"
 #include "search/exact.h"
+#include "search/readahead.h"
 #include "store/codes.h"
 #include "store/slots.h"
 
@@ -82,19 +83,29 @@ keep_nearest(HnswfExact *exact)
 	}
 }
 
+static uint32
+cell_at(void *store, uint32 position)
+{
+	return position <= hnswf_cell_count(store) ? position : 0;
+}
+
 static void
 make_pass(HnswfExact *exact)
 {
 	HnswfStore *store = exact->matcher->keys.store;
 	HnswfCellWalk walk = {HNSWF_WALK_CODED};
 	int64 rows = Max((int64) exact->nearest.n * PASS_GROWTH, FIRST_PASS_ROWS);
+	uint32 read_up_to = 0;
 
 	exact->floor = exact->nearest.ceiling;
 	hnswf_nearest_reset(&exact->nearest, (int) Min(rows, exact->max_rows));
 
 	while (hnswf_next_cell(store, &walk))
 	{
-		if (walk.cell + 2 <= hnswf_cell_count(store))
+		if (hnswf_reads_ahead(store) && walk.cell >= read_up_to)
+			read_up_to = hnswf_read_cells_ahead(exact->matcher, cell_at, store,
+												walk.cell, PG_UINT32_MAX);
+		else if (walk.cell + 2 <= hnswf_cell_count(store))
 		{
 			hnswf_prefetch_cell_pages(&exact->matcher->keys, walk.cell + 2);
 			hnswf_prefetch_cell_keys(&exact->matcher->keys, walk.cell + 1);
@@ -103,6 +114,12 @@ make_pass(HnswfExact *exact)
 		keep_nearest(exact);
 	}
 	hnswf_heap_build(&exact->nearest.queue);
+}
+
+const HnswfQueue *
+hnswf_exact_upcoming(const HnswfExact *exact)
+{
+	return &exact->nearest.queue;
 }
 
 HnswfScored

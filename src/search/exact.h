@@ -19,6 +19,9 @@ extern HnswfExact *hnswf_exact_create(HnswfMatcher *matcher,
 									  const HnswfQuery *query, bool certain,
 									  const HnswfNodeSet *skip, Size memory);
 
+/* A heap of the rows that come next, which may be empty though more follow. */
+extern const HnswfQueue *hnswf_exact_upcoming(const HnswfExact *exact);
+
 /* HNSWF_FARTHEST when there are no more. */
 extern HnswfScored hnswf_exact_next(HnswfExact *exact);
 

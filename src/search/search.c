@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "graph/nearest.h"
 #include "graph/select.h"
 #include "search/approximate.h"
 #include "search/exact.h"
@@ -13,6 +14,9 @@
 #include "search/search.h"
 #include "store/codes.h"
 #include "store/slots.h"
+
+/* The n least items of a heap are sought among the first so many times n. */
+#define HEAP_TOP 16
 
 struct HnswfSearch
 {
@@ -220,6 +224,35 @@ hnswf_search_take(HnswfSearch *search, ItemPointer tid)
 	if (search->exact == NULL)
 		hnswf_nodeset_add(&search->taken, node);
 	return hnswf_live_tid(store, node, tid);
+}
+
+int
+hnswf_search_upcoming(HnswfSearch *search, double limit, ItemPointerData *tids,
+					  int max)
+{
+	HnswfStore *store = search->matcher->keys.store;
+	const HnswfQueue *heap =
+		search->exact ? hnswf_exact_upcoming(search->exact) : &search->ready;
+	HnswfNearest nearest;
+	HnswfQueue *rows = &nearest.queue;
+	int n = 0;
+
+	Assert(search->has_candidate);
+	hnswf_queue_init(rows, 2 * max);
+	hnswf_nearest_reset(&nearest, max);
+	hnswf_nearest_add(&nearest, search->scored);
+	for (int i = 0; i < Min(heap->n, HEAP_TOP * max); i++)
+		if (!(hnswf_operator_bound(search->query, hnswf_scored_estimate(
+													  heap->items[i])) > limit))
+			hnswf_nearest_add(&nearest, heap->items[i]);
+	hnswf_nearest_trim(&nearest);
+
+	for (int i = 0; i < rows->n; i++)
+		hnswf_prefetch_tid(store, hnswf_scored_node(rows->items[i]));
+	for (int i = 0; i < rows->n; i++)
+		n += hnswf_live_tid(store, hnswf_scored_node(rows->items[i]), &tids[n]);
+	pfree(rows->items);
+	return n;
 }
 
 HnswfStrategy

@@ -48,6 +48,13 @@ extern bool hnswf_search_go_on(HnswfSearch *search);
 /* Consumes the candidate.  False if it is no live, matching row after all. */
 extern bool hnswf_search_take(HnswfSearch *search, ItemPointer tid);
 
+/*
+ * The TIDs of the present candidate and of some that are likely to follow, up
+ * to "max" in all.  It leaves out those that seem to be beyond "limit".
+ */
+extern int hnswf_search_upcoming(HnswfSearch *search, double limit,
+								 ItemPointerData *tids, int max);
+
 extern HnswfStrategy hnswf_search_first_strategy(const HnswfSearch *search);
 extern HnswfStrategy hnswf_search_strategy(const HnswfSearch *search);
 

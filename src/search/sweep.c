@@ -14,6 +14,7 @@
 #include "search/cellorder.h"
 #include "search/judge.h"
 #include "search/precision.h"
+#include "search/readahead.h"
 #include "search/sweep.h"
 #include "store/codes.h"
 #include "store/digest.h"
@@ -21,6 +22,12 @@
 /* Cells whose pages, and whose keys, are fetched ahead of their turn. */
 #define PAGES_AHEAD 8
 #define KEYS_AHEAD 2
+
+/*
+ * While reads are slow, this share of the cells that it has visited, or is
+ * likely to, is read at once.  Half as many are read in vain at the end.
+ */
+#define SHARE_AHEAD 0.25
 
 /* So many cells in a row without a match make the digests worth reading. */
 #define EMPTY_RUN 12
@@ -48,6 +55,7 @@ typedef struct HnswfSweep
 
 	HnswfCellOrder *order;
 	uint32 ncells;	   /* visited so far */
+	uint32 read_up_to; /* the position that reading ahead has reached */
 	uint32 empty_run;  /* the last so many had no match */
 	bool used_digests; /* whether digests have thinned out the order */
 	int64 rows;		   /* in the visited cells */
@@ -72,12 +80,30 @@ hnswf_sweep_start(HnswfSearchContext *context)
 	sweep->order = hnswf_cell_order(hnswf_search_store(context), sweep->query);
 	sweep->scored = sweep->checkpoint = sweep->at_least = 0;
 	sweep->ceiling = HNSWF_FARTHEST;
-	sweep->ncells = sweep->empty_run = 0;
+	sweep->ncells = sweep->read_up_to = sweep->empty_run = 0;
 	sweep->used_digests = false;
 	sweep->rows = sweep->matches = sweep->pairs = sweep->matching_pairs = 0;
 	sweep->batches[0].n = sweep->batches[1].n = 0;
 	sweep->fetching = 0;
 	return sweep;
+}
+
+static uint32
+cell_at(void *order, uint32 position)
+{
+	return hnswf_nth_cell(order, position);
+}
+
+static void
+read_ahead(HnswfSweep *sweep)
+{
+	const HnswfSearchContext *context = sweep->context;
+	double likely =
+		hnswf_sweep_work(hnswf_search_store(context), &context->estimate).cells;
+
+	sweep->read_up_to = hnswf_read_cells_ahead(
+		sweep->matcher, cell_at, sweep->order, sweep->ncells,
+		(uint32) (Max(likely, sweep->ncells) * SHARE_AHEAD));
 }
 
 static void
@@ -112,6 +138,7 @@ exclude_by_digests(HnswfSweep *sweep)
 	}
 	hnswf_drop_cells(sweep->order, sweep->ncells);
 	sweep->used_digests = true;
+	sweep->read_up_to = sweep->ncells;
 }
 
 static void
@@ -127,7 +154,10 @@ fill_batch(HnswfSweep *sweep, HnswfBatch *batch)
 		int n;
 
 		CHECK_FOR_INTERRUPTS();
-		prefetch_ahead(sweep);
+		if (!hnswf_reads_ahead(sweep->matcher->keys.store))
+			prefetch_ahead(sweep);
+		else if (sweep->ncells >= sweep->read_up_to)
+			read_ahead(sweep);
 		n = hnswf_match_nodes(sweep->matcher, cell, batch->nodes + batch->n);
 		batch->n += n;
 		sweep->ncells++;

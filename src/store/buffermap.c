@@ -7,6 +7,7 @@
 #include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
+#include "utils/memutils.h"
 
 #include "store/buffermap.h"
 
@@ -45,6 +46,47 @@ hnswf_buffer_map_init(HnswfStore *store)
 #endif
 }
 
+void
+hnswf_want_page(const HnswfStore *store, BlockNumber block)
+{
+	if (!hnswf_page_seems_cached(store, block))
+		hnswf_read_batch_add(store->wanted, block);
+}
+
+static void
+read_wanted_pages(HnswfStore *store, BlockNumber needed)
+{
+	HnswfReadBatch *wanted = store->wanted;
+
+	hnswf_read_batch_add(wanted, needed);
+	for (int i = hnswf_read_batch_run(wanted) - 1; i >= 0; i--)
+		if (store->unpinned && BufferIsValid(wanted->buffers[i]))
+			*hnswf_buffer_guess(store, wanted->blocks[i]) =
+				wanted->buffers[i] - 1;
+}
+
+static Buffer
+read_page(HnswfStore *store, BlockNumber block)
+{
+	HnswfReadTimer timer;
+	Buffer buffer;
+
+	if (hnswf_page_seems_cached(store, block))
+		return ReadBuffer(store->index, block);
+	if (hnswf_reads_ahead(store))
+	{
+		read_wanted_pages(store, block);
+		return ReadBuffer(store->index, block);
+	}
+
+	timer = hnswf_start_read_timer();
+	buffer = ReadBuffer(store->index, block);
+	if (hnswf_waited_for_device(&timer))
+		store->wanted =
+			hnswf_read_batch_create(store->index, GetMemoryChunkContext(store));
+	return buffer;
+}
+
 /*
  * ReadRecentBuffer() saves a hash lookup but takes the header's spinlock, so
  * it is not used for the one page that every scan reads.
@@ -60,7 +102,7 @@ hnswf_pin_page(HnswfStore *store, BlockNumber block)
 						 block, *guess + 1))
 		return *guess + 1;
 
-	buffer = ReadBuffer(store->index, block);
+	buffer = read_page(store, block);
 	if (store->unpinned)
 		*guess = buffer - 1;
 	return buffer;

@@ -30,20 +30,11 @@ hnswf_batch_prefetch(const HnswfStore *store, HnswfBatch *batch)
 	}
 }
 
-/*
- * Scores the codes that could not be read unlocked, overlapping any disk reads.
- */
+/* Scores the codes that could not be read unlocked. */
 static pg_noinline void
 score_missed(HnswfStore *store, const HnswfQuery *query, HnswfBatch *batch,
 			 const uint16 *missed, int n)
 {
-	for (int i = 1; i < n && store->unpinned; i++)
-	{
-		BlockNumber block = batch->places[missed[i]].block;
-
-		if (block != batch->places[missed[i - 1]].block)
-			PrefetchBuffer(store->index, MAIN_FORKNUM, block);
-	}
 	for (int i = 0; i < n; i++)
 		batch->estimates[missed[i]] = hnswf_estimate(
 			query, hnswf_unlocked_code(store, batch->nodes[missed[i]]));

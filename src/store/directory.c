@@ -176,12 +176,16 @@ hnswf_rank_cells(HnswfStore *store, const HnswfQuery *query, float *ranks)
 {
 	uint32 ncells = store->meta.ncells;
 	uint32 per_page = store->layout->entries_per_page;
+	uint32 ahead = per_page; /* the cells whose pages were prefetched */
 
 	for (uint32 done = 0; done < ncells; done += per_page)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (done + per_page < ncells)
-			hnswf_prefetch(store, hnswf_entry_place(store, done + per_page + 1),
+		for (; ahead < ncells &&
+			   (ahead <= done + per_page ||
+				(hnswf_reads_ahead(store) && hnswf_read_ahead_room(store) > 1));
+			 ahead += per_page)
+			hnswf_prefetch(store, hnswf_entry_place(store, ahead + 1),
 						   (Size) 8 * HNSWF_CACHE_LINE);
 		rank_run(store, query, done + 1, (int) Min(per_page, ncells - done),
 				 ranks + done);

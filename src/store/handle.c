@@ -272,6 +272,8 @@ hnswf_store_open_unlogged(Relation index)
 void
 hnswf_store_close(HnswfStore *store)
 {
+	if (store->wanted != NULL)
+		pfree(store->wanted);
 	pfree(store->scratch);
 	pfree(store);
 }

@@ -27,6 +27,13 @@ hnswf_prefetch_links(const HnswfStore *store, HnswfNode node, int layer)
 				   hnswf_list_size(store));
 }
 
+static inline bool
+hnswf_links_seem_cached(const HnswfStore *store, HnswfNode node, int layer)
+{
+	return hnswf_page_seems_cached(
+		store, hnswf_node_list_place(store, node, layer).block);
+}
+
 /*
  * Takes no lock; leaves out nodes that do not exist, as far as the store knows.
  */

@@ -9,6 +9,7 @@
 #include "storage/buf_internals.h"
 #include "utils/rel.h"
 
+#include "base/batchread.h"
 #include "store/layout.h"
 
 /* Tallies for the cost model and for reports. */
@@ -43,6 +44,7 @@ typedef struct HnswfStore
 	BufferTag tag;
 	uint32 map_offset;
 	char *scratch;
+	HnswfReadBatch *wanted; /* NULL until a read has been slow */
 } HnswfStore;
 
 static inline Relation
@@ -117,6 +119,24 @@ static inline double
 hnswf_cold_share(const HnswfStore *store)
 {
 	return Max(1 - (double) NBuffers / store->meta.next_block, 0);
+}
+
+/*
+ * Once a read has been slow, each prefetch of a page that is not in a buffer is
+ * noted, and the next read takes all those along.  It then pays to prefetch
+ * farther ahead.
+ */
+static inline bool
+hnswf_reads_ahead(const HnswfStore *store)
+{
+	return unlikely(store->wanted != NULL);
+}
+
+/* How many more pages can be noted. */
+static inline uint32
+hnswf_read_ahead_room(const HnswfStore *store)
+{
+	return store->wanted->limit - store->wanted->n;
 }
 
 /* Links are hints, and may be garbage: check each before following it. */

@@ -51,12 +51,17 @@ hnswf_prefetch_bytes(const char *bytes, Size size)
 		__builtin_prefetch(line);
 }
 
-/* Starts loading the bytes into the CPU's cache; returns the likely buffer. */
+/*
+ * Starts loading the bytes into the CPU's cache, and returns the likely buffer.
+ * See also hnswf_reads_ahead().
+ */
 static inline int
 hnswf_prefetch(const HnswfStore *store, HnswfPlace place, Size size)
 {
 	int id = *hnswf_buffer_guess(store, place.block);
 
+	if (hnswf_reads_ahead(store))
+		hnswf_want_page(store, place.block);
 	__builtin_prefetch(GetBufferDescriptor(id));
 	hnswf_prefetch_bytes(BufferBlocks + (Size) id * BLCKSZ + place.offset,
 						 size);

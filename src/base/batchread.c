@@ -1,0 +1,134 @@
+/*
+ * batchread.c
+ *	  Reading many blocks at once, and noticing when that pays.
+ *
+ * A block in the kernel's cache is fastest read when it is needed: advice or a
+ * worker costs as much as the copy.  Only the time that reads take tells such
+ * blocks from those on a device.  It decides how blocks are read, and never
+ * what a search finds.
+ */
+#include "postgres.h"
+
+#include "lib/qunique.h"
+#include "miscadmin.h"
+#include "utils/rel.h"
+
+#include "base/batchread.h"
+#include "base/compat.h"
+#include "base/testhook.h"
+
+#if HNSWF_ASYNCHRONOUS_READS
+#include "storage/read_stream.h"
+#endif
+
+/* In seconds.  A copy takes a quarter of this, and the fastest device twice. */
+#define SLOW_READ 25e-6
+
+/* The mean is over about this many reads; none counts as more slow ones. */
+#define TIMED_READS 8
+
+/* A batch must not evict its own first blocks before they are used. */
+#define MAX_BLOCKS 1024
+#define BUFFERS_PER_BLOCK 16
+
+static double mean_read_time;
+
+bool
+hnswf_reads_are_slow(const HnswfReadTimer *timer)
+{
+	instr_time elapsed;
+	double each;
+
+	INSTR_TIME_SET_CURRENT(elapsed);
+	INSTR_TIME_SUBTRACT(elapsed, timer->start);
+	each = INSTR_TIME_GET_DOUBLE(elapsed) /
+		   (double) (pgBufferUsage.shared_blks_read - timer->reads);
+	mean_read_time +=
+		(Min(each, TIMED_READS * SLOW_READ) - mean_read_time) / TIMED_READS;
+	return effective_io_concurrency > 0 &&
+		   hnswf_test_slow_reads(mean_read_time >= SLOW_READ);
+}
+
+HnswfReadBatch *
+hnswf_read_batch_create(Relation relation, MemoryContext context)
+{
+	int limit = Min(NBuffers / BUFFERS_PER_BLOCK, MAX_BLOCKS);
+	HnswfReadBatch *batch = MemoryContextAlloc(
+		context, sizeof(HnswfReadBatch) +
+					 (sizeof(BlockNumber) + sizeof(Buffer)) * limit);
+	BlockNumber *blocks = (BlockNumber *) (batch + 1);
+
+	*batch = (HnswfReadBatch){.relation = relation,
+							  .limit = limit,
+							  .blocks = blocks,
+							  .buffers = (Buffer *) (blocks + limit)};
+	return batch;
+}
+
+static int
+compare_blocks(const void *a, const void *b)
+{
+	BlockNumber first = *(const BlockNumber *) a;
+	BlockNumber second = *(const BlockNumber *) b;
+
+	return (first > second) - (first < second);
+}
+
+#if HNSWF_ASYNCHRONOUS_READS
+
+/* Takes a batch whose count is the position, and whose limit is the end. */
+static BlockNumber
+next_block(ReadStream *stream, void *arg, void *per_buffer_data)
+{
+	HnswfReadBatch *batch = arg;
+
+	return batch->n < batch->limit ? batch->blocks[batch->n++]
+								   : InvalidBlockNumber;
+}
+
+static void
+read_blocks(const HnswfReadBatch *batch, int n)
+{
+	HnswfReadBatch rest = {.limit = n, .blocks = batch->blocks};
+	ReadStream *stream = read_stream_begin_relation(
+		READ_STREAM_FULL | READ_STREAM_USE_BATCHING, batch->ring,
+		batch->relation, MAIN_FORKNUM, next_block, &rest, 0);
+
+	for (int i = 0; i < n; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		batch->buffers[i] = read_stream_next_buffer(stream, NULL);
+		ReleaseBuffer(batch->buffers[i]);
+	}
+	read_stream_end(stream);
+}
+
+#else
+
+static void
+read_blocks(const HnswfReadBatch *batch, int n)
+{
+	for (int i = 0; i < n; i++)
+		batch->buffers[i] =
+			PrefetchBuffer(batch->relation, MAIN_FORKNUM, batch->blocks[i])
+				.recent_buffer;
+}
+
+#endif
+
+/* In block order, adjacent ones become one read.  One alone gains nothing. */
+int
+hnswf_read_batch_run(HnswfReadBatch *batch)
+{
+	int n = batch->n;
+
+	batch->n = 0;
+	qsort(batch->blocks, n, sizeof(BlockNumber), compare_blocks);
+	n = (int) qunique(batch->blocks, n, sizeof(BlockNumber), compare_blocks);
+	if (n < 2)
+		return 0;
+	read_blocks(batch, n);
+	elog(DEBUG3, "hnswf read %d blocks together from %s", n,
+		 RelationGetRelationName(batch->relation));
+	return n;
+}
