@@ -16,6 +16,7 @@ from . import (
     partitions,
     pgbench,
     predictors,
+    reads,
     recall,
     report,
     scale,
@@ -89,6 +90,11 @@ COMMANDS = {
     "scale": Command(
         chosen_parts(scale.PARTS), "a large data set beside its first tenth", f"{SEARCHING} --parts"
     ),
+    "reads": Command(
+        reads.reads,
+        "stock buffers, over the kernel's cache and the disk",
+        f"{SEARCHING} --no-peer --parts",
+    ),
     "partitions": Command(partitions.partitions, "planning time by partitions", "", 100_000),
     "shapes": Command(
         chosen_parts(shapes.PARTS), "the queries that clients send", f"{COMPARING} --parts", 200_000
@@ -113,6 +119,7 @@ COMMANDS = {
 }
 PARTS = {
     "scale": scale.PARTS,
+    "reads": reads.CONDITIONS,
     "shapes": shapes.PARTS,
     "writes": writes.PARTS,
     "interfaces": interfaces.PARTS,

@@ -72,5 +72,13 @@ def best_methods(table: Table, workload: Workload) -> list[Record]:
     return list(workdir.load("tuning", table.name)[key])
 
 
+def cold_methods(table: Table, workload: Workload) -> list[Record]:
+    """A bitmap scan reads ahead, so it may win where it does not in memory."""
+    choices = best_methods(table, workload)
+    if workload.case.selectivity <= 0.1 and all(c["method"] != "bitmap" for c in choices):
+        choices.append({"method": "bitmap"})
+    return choices
+
+
 def describe(choice: Record) -> str:
     return f"HNSW {choice['ef_search']}" if choice["method"] == "hnsw" else str(choice["method"])

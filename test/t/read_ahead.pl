@@ -5,16 +5,16 @@ use warnings FATAL => 'all';
 use Fixture;
 use Test::More;
 
-my $node = start_node('main', settings => ['shared_buffers = 8MB']);
+my $node = start_node('main', settings => ['shared_buffers = 1MB']);
 
-# Over 512 cells, so that a sweep orders them in bands.  A region has few tags.
+# A region lies in few cells, and the wide vectors are out of line.
 sql($node, q{
 	CREATE TABLE items WITH (autovacuum_enabled = off) AS
-	SELECT id, embedding, tenant, (embedding[1] * 8)::int AS region FROM new_items(1, 130000, 3);
+	SELECT id, embedding, tenant, (embedding[1] * 8)::int AS region FROM new_items(1, 20000, 3);
 	CREATE INDEX ON items USING hnswf (embedding, tenant, region) WITH (m = 4, ef_construction = 4, seed = 1);
 	CREATE TABLE wide (LIKE items);
 	ALTER TABLE wide ALTER embedding SET STORAGE EXTERNAL;
-	INSERT INTO wide SELECT id, vec(id, 600), id % 10, id % 17 - 8 FROM generate_series(1, 500) id;
+	INSERT INTO wide SELECT id, vec(id, 600), id % 10, id % 17 - 8 FROM generate_series(1, 300) id;
 	CREATE INDEX ON wide USING hnswf (embedding, tenant, region) WITH (seed = 1);
 	VACUUM ANALYZE;
 
