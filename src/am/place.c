@@ -8,7 +8,8 @@
  *
  * The more cells are open at once, the more compact they are, and the more
  * space is idle.  So in an emptier index a row goes farther to find room, which
- * stops the index from growing under churn.
+ * stops the index from growing under churn.  An index that was emptied keeps
+ *its centroids, and adds no cell until it is as full as it was.
  */
 #include "postgres.h"
 
@@ -18,6 +19,7 @@
 #include "search/cellorder.h"
 #include "store/directory.h"
 #include "store/handle.h"
+#include "store/meta.h"
 #include "vector/centres.h"
 
 /*
@@ -155,6 +157,19 @@ share_in_use(HnswfStore *store)
 	return used / slots;
 }
 
+void
+hnswf_expect_refill(HnswfStore *store, int64 used, int64 slots)
+{
+	hnswf_save_refill(store, slots > 0 ? (int) (100 * used / slots) + 1 : 0);
+}
+
+/* Is less than that share in use, or less than before it was emptied? */
+static bool
+has_idle_space(HnswfStore *store, double share)
+{
+	return share_in_use(store) < Max(share, hnswf_meta(store)->refill / 100.0);
+}
+
 static bool
 is_among_nearest(const HnswfQueue *cells, int position)
 {
@@ -176,18 +191,22 @@ choose_candidate(Placement *placement)
 		first++;
 
 	if (first < cells->n && (is_among_nearest(cells, first) ||
-							 share_in_use(placement->store) < USUAL_FILL))
+							 has_idle_space(placement->store, USUAL_FILL)))
 		return hnswf_scored_node(cells->items[first]);
 	return 0;
 }
 
-/* The search passed through the nearest cells, if its metric was Euclidean. */
+/*
+ * The search passed through the nearest cells, if its metric was Euclidean and
+ * they have rows.
+ */
 static uint32
 cell_from_search(Placement *placement)
 {
 	const HnswfNodeSet *visited = &placement->linker->beam->visited;
 
-	if (hnswf_meta(placement->store)->metric == HNSWF_INNER_PRODUCT)
+	if (hnswf_meta(placement->store)->metric == HNSWF_INNER_PRODUCT ||
+		hnswf_meta(placement->store)->refill > 0)
 		return 0;
 	placement->cells.n = 0;
 	for (uint32 position = 1; position <= visited->n; position++)
@@ -267,11 +286,13 @@ new_or_distant_cell(Placement *placement, HnswfCellOrder *order)
 		if (hnswf_unlocked_entry(store, cell).fill == 0)
 			return start_cell(placement, cell);
 
-	if (share_in_use(store) < LEAST_FILL)
+	if (has_idle_space(store, LEAST_FILL))
 		for (uint32 i = 0; (cell = hnswf_nth_cell(order, i)) != 0; i++)
 			if (has_room(store, cell) &&
 				!is_foreign(placement, cell, order->ranks[cell - 1]))
 				return cell;
+	if (!has_idle_space(store, 0))
+		hnswf_save_refill(store, 0);
 	return start_cell(placement, 0);
 }
 

@@ -17,4 +17,7 @@ extern void hnswf_refresh_centroid(HnswfStore *store, uint32 cell);
 /* The capacity for a new cell that should hold about this many rows. */
 extern int hnswf_capacity_for(const HnswfStore *store, int64 rows);
 
+/* For an index that is empty again, having used that many of its slots. */
+extern void hnswf_expect_refill(HnswfStore *store, int64 used, int64 slots);
+
 #endif

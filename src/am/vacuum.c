@@ -4,7 +4,10 @@
  *
  * Bulk deletion, which may run many times, only marks slots dead.  Cleanup
  * finds them again by their marks, so it also finishes the work of a VACUUM
- * that was interrupted.
+ * that was interrupted.  With no marks, it reads only the directory.
+ *
+ * Passes over all cells use VACUUM's ring of buffers.  Repairs and calibration
+ * come back to the pages that they read, and so do not.
  */
 #include "postgres.h"
 
@@ -16,19 +19,12 @@
 #include "am/vacuum.h"
 #include "calibrate/calibrate.h"
 #include "graph/repair.h"
+#include "store/census.h"
 #include "store/dimensions.h"
 #include "store/directory.h"
 #include "store/handle.h"
 #include "store/meta.h"
 #include "store/slots.h"
-
-typedef struct RowCounts
-{
-	double rows;
-	double coded_rows;
-	double dead_nodes;
-	HnswfNodeSet dead;
-} RowCounts;
 
 IndexBulkDeleteResult *
 hnswf_bulkdelete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
@@ -40,6 +36,7 @@ hnswf_bulkdelete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 	if (stats == NULL)
 		stats = palloc0(sizeof(IndexBulkDeleteResult));
 
+	hnswf_use_ring(store, info->strategy);
 	while (hnswf_next_cell(store, &walk))
 	{
 		HnswfSlotMask dead = {{0}};
@@ -61,8 +58,10 @@ hnswf_bulkdelete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 				hnswf_mask_add(&dead, slots[i]);
 		}
 
-		if (!hnswf_mask_is_empty(&dead))
-			hnswf_mark_slots_dead(store, walk.first, &dead);
+		if (hnswf_mask_is_empty(&dead))
+			continue;
+		hnswf_save_none_dead(store, false);
+		hnswf_mark_slots_dead(store, walk.first, &dead);
 		stats->tuples_removed += hnswf_mask_count(&dead);
 	}
 	hnswf_test_point("vacuum-marked");
@@ -70,27 +69,9 @@ hnswf_bulkdelete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 }
 
 static void
-count_rows(HnswfStore *store, RowCounts *counts)
+note_dead(void *set, uint32 cell, const HnswfSlotMask *dead)
 {
-	HnswfCellWalk walk = {HNSWF_WALK_ALL};
-
-	*counts = (RowCounts){0};
-	hnswf_nodeset_init(&counts->dead);
-	hnswf_nodeset_reset(&counts->dead, hnswf_cell_count(store));
-
-	while (hnswf_next_cell(store, &walk))
-	{
-		HnswfSlotStates states = hnswf_read_states(store, walk.first);
-
-		hnswf_vacuum_delay_point();
-		counts->rows += hnswf_mask_count(&states.live);
-		if (walk.cell == 0)
-			continue;
-		counts->coded_rows += hnswf_mask_count(&states.live);
-		counts->dead_nodes += hnswf_mask_count(&states.dead);
-		if (!hnswf_mask_is_empty(&states.dead))
-			*hnswf_nodeset_mask(&counts->dead, walk.cell) = states.dead;
-	}
+	*hnswf_nodeset_mask(set, cell) = *dead;
 }
 
 static void
@@ -115,80 +96,132 @@ relink_isolated(HnswfStore *store, const HnswfNodeSet *isolated)
 }
 
 static void
-unlink_dead(HnswfStore *store, const RowCounts *counts)
+unlink_dead(HnswfStore *store, const HnswfNodeSet *dead, int64 count,
+			BufferAccessStrategy ring)
 {
 	HnswfNodeSet isolated;
 	HnswfCalibration calibration;
 
 	hnswf_nodeset_init(&isolated);
-	hnswf_repair_graph(store, &counts->dead, &isolated);
+	hnswf_repair_graph(store, dead, ring, &isolated);
 	hnswf_repair_entry(store);
 	relink_isolated(store, &isolated);
 
 	calibration = hnswf_meta(store)->calibration;
-	calibration.removed += (float) counts->dead_nodes;
+	calibration.removed += (float) count;
 	hnswf_save_calibration(store, &calibration);
 }
 
 static void
-free_dead(HnswfStore *store)
+free_dead_nodes(HnswfStore *store, const HnswfNodeSet *dead)
 {
-	HnswfCellWalk walk = {HNSWF_WALK_ALL};
-	bool chains_have_room = false;
+	for (uint32 position = 1; position <= dead->n; position++)
+	{
+		uint32 cell = dead->cells[position];
+		HnswfCellWalk at = {.cell = cell,
+							.first = hnswf_cell_block(store, cell),
+							.capacity = hnswf_cell_capacity(store, cell)};
+
+		hnswf_vacuum_delay_point();
+		hnswf_refresh_centroid(store, cell);
+		hnswf_free_slots(store, &at, &dead->masks[position]);
+	}
+}
+
+static void
+free_dead_in_chains(HnswfStore *store)
+{
+	HnswfCellWalk walk = {HNSWF_WALK_ALL & ~HNSWF_WALK_CODED};
 
 	while (hnswf_next_cell(store, &walk))
 	{
 		HnswfSlotStates states = hnswf_read_states(store, walk.first);
-		bool changed = !hnswf_mask_is_empty(&states.dead);
 
 		hnswf_vacuum_delay_point();
-		if (changed && walk.cell != 0)
-			hnswf_refresh_centroid(store, walk.cell);
 		hnswf_free_slots(store, &walk, &states.dead);
-		chains_have_room |= changed && walk.cell == 0;
 	}
-	if (chains_have_room)
-		hnswf_reopen_chains(store);
+	hnswf_reopen_chains(store);
+}
+
+static void
+remove_dead(HnswfStore *store, const HnswfCensus *census,
+			const HnswfNodeSet *dead, BufferAccessStrategy ring)
+{
+	if (census->coded.dead > 0)
+		unlink_dead(store, dead, census->coded.dead, ring);
+	hnswf_test_point("vacuum-repaired");
+
+	hnswf_use_ring(store, ring);
+	free_dead_nodes(store, dead);
+	if (census->chained.dead > 0)
+		free_dead_in_chains(store);
+	if (census->coded.live == 0)
+	{
+		hnswf_expect_refill(store, census->coded.ever_used,
+							census->coded.total);
+		hnswf_release_dimensions(store);
+	}
+	hnswf_save_none_dead(store, true);
+	hnswf_use_ring(store, NULL);
+}
+
+/* An empty index may have a length to give up. */
+static bool
+may_have_work(HnswfStore *store, bool analyze_only)
+{
+	const HnswfMeta *meta = hnswf_meta(store);
+	double least;
+	double most;
+
+	if (!analyze_only && !meta->none_dead)
+		return true;
+	hnswf_estimate_fill(store, &least, &most);
+	return hnswf_calibration_is_stale(meta, least) ||
+		   hnswf_calibration_is_stale(meta, most) ||
+		   (!analyze_only && least == 0 && hnswf_fixed_dimensions(store) != 0);
 }
 
 /* Returns the number of live rows. */
-static double
-clean_up(Relation index, bool analyze_only)
+static int64
+clean_up(HnswfStore *store, const IndexVacuumInfo *info)
 {
-	HnswfStore *store = hnswf_store_open(index);
-	RowCounts counts;
+	HnswfNodeSet dead;
+	HnswfCensus census;
 
-	count_rows(store, &counts);
-	if (!analyze_only)
-	{
-		if (counts.dead_nodes > 0)
-			unlink_dead(store, &counts);
-		hnswf_test_point("vacuum-repaired");
-		free_dead(store);
-		if (counts.coded_rows == 0)
-			hnswf_release_dimensions(store);
-	}
-	if (hnswf_calibration_is_stale(hnswf_meta(store), counts.coded_rows))
-		hnswf_recalibrate(store, counts.coded_rows, counts.dead_nodes);
-	return counts.rows;
+	hnswf_nodeset_init(&dead);
+	hnswf_nodeset_reset(&dead, hnswf_cell_count(store));
+	hnswf_use_ring(store, info->strategy);
+	census = hnswf_take_census(store, note_dead, &dead);
+	hnswf_use_ring(store, NULL);
+
+	if (!info->analyze_only)
+		remove_dead(store, &census, &dead, info->strategy);
+	if (hnswf_calibration_is_stale(hnswf_meta(store),
+								   (double) census.coded.live))
+		hnswf_recalibrate(store, (double) census.coded.live,
+						  (double) census.coded.dead);
+	return census.coded.live + census.chained.live;
 }
 
+/* Like a B-tree, it reports nothing if it has not counted the rows. */
 IndexBulkDeleteResult *
 hnswf_vacuumcleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
 {
 	MemoryContext context = AllocSetContextCreate(
 		CurrentMemoryContext, "hnswf vacuum", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	double rows = clean_up(info->index, info->analyze_only);
+	HnswfStore *store = hnswf_store_open(info->index);
+	bool counts = stats != NULL || may_have_work(store, info->analyze_only);
+	int64 rows = counts ? clean_up(store, info) : 0;
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
-	if (info->analyze_only)
+	if (info->analyze_only || !counts)
 		return stats;
 
 	if (stats == NULL)
 		stats = palloc0(sizeof(IndexBulkDeleteResult));
 	stats->num_pages = RelationGetNumberOfBlocks(info->index);
-	stats->num_index_tuples = rows;
+	stats->num_index_tuples = (double) rows;
 	return stats;
 }

@@ -91,8 +91,9 @@ read_blocks(const HnswfReadBatch *batch, int n)
 {
 	HnswfReadBatch rest = {.limit = n, .blocks = batch->blocks};
 	ReadStream *stream = read_stream_begin_relation(
-		READ_STREAM_FULL | READ_STREAM_USE_BATCHING, batch->ring,
-		batch->relation, MAIN_FORKNUM, next_block, &rest, 0);
+		READ_STREAM_FULL | READ_STREAM_USE_BATCHING |
+			(batch->ring ? READ_STREAM_MAINTENANCE : 0),
+		batch->ring, batch->relation, MAIN_FORKNUM, next_block, &rest, 0);
 
 	for (int i = 0; i < n; i++)
 	{

@@ -21,6 +21,9 @@
 /* Dead nodes that one repair may look through for live ones. */
 #define MAX_DEAD_VISITED 512
 
+/* Links back that may wait, in each layer, to be written page by page. */
+#define MAX_WAITING_LINKS 32768
+
 typedef struct Repair
 {
 	HnswfStore *store;
@@ -31,6 +34,8 @@ typedef struct Repair
 	HnswfNodeSet seen;
 	HnswfQueue dead_visited; /* dead nodes, with no estimates */
 	HnswfQueue candidates;
+	HnswfNode *lists; /* of one cell */
+	HnswfQueue links_back[HNSWF_LINKED_LAYER(HNSWF_MAX_LINK_COLUMNS)];
 } Repair;
 
 static bool
@@ -169,16 +174,32 @@ gather_candidates(Repair *repair, HnswfLinks *after)
 	hnswf_queue_sort(&repair->candidates);
 }
 
-static bool
-links_to_dead(Repair *repair, HnswfNode owner)
+/* Keeps those of the nodes that are in the layer, and link to a dead one there.
+ */
+static int
+keep_linking_to_dead(Repair *repair, HnswfNode *nodes, int n)
 {
-	HnswfLinks links;
+	int degree = hnswf_layer_degree(repair->store, 0);
+	int members = 0;
+	int kept = 0;
 
-	hnswf_unlocked_links(repair->store, owner, repair->layer, &links);
-	for (int i = 0; i < links.n; i++)
-		if (is_dead(repair, links.nodes[i]))
-			return true;
-	return false;
+	for (int i = 0; i < n; i++)
+		if (hnswf_is_in_layer(nodes[i], repair->layer))
+			nodes[members++] = nodes[i];
+	hnswf_copy_lists(repair->store, nodes, members, repair->layer,
+					 repair->lists);
+
+	for (int i = 0; i < members; i++)
+	{
+		const HnswfNode *list = repair->lists + (Size) i * degree;
+		bool any = false;
+
+		for (int j = 0; j < degree; j++)
+			any |= is_dead(repair, list[j]);
+		if (any)
+			nodes[kept++] = nodes[i];
+	}
+	return kept;
 }
 
 /* Returns false if the node lost most of its neighbors for good. */
@@ -208,49 +229,81 @@ repair_list(Repair *repair, HnswfNode owner)
 	 */
 	for (int i = 0; i < after.n; i++)
 		if (!hnswf_links_contain(&before, after.nodes[i]))
-			hnswf_append_link(store, after.nodes[i], repair->layer, owner);
+			hnswf_queue_append(&repair->links_back[repair->layer],
+							   hnswf_link_between(after.nodes[i], owner));
 	return after.n > before.n / 2;
 }
 
 static void
-repair_layer(Repair *repair, uint32 ncells, HnswfNodeSet *isolated)
+write_links_back(Repair *repair)
 {
-	point_dead_to_successors(repair);
-	for (uint32 cell = 1; cell <= ncells; cell++)
+	HnswfQueue *links = &repair->links_back[repair->layer];
+
+	hnswf_queue_sort(links);
+	hnswf_append_links(repair->store, repair->layer, links->items, links->n);
+	links->n = 0;
+}
+
+/* Repairs come back to the same pages, so only the search for them has a ring.
+ */
+static void
+repair_cell(Repair *repair, const HnswfNode *live, int nlive,
+			HnswfNodeSet *isolated)
+{
+	HnswfNode nodes[HNSWF_MAX_SLOTS];
+	BufferAccessStrategy ring;
+	int n;
+
+	memcpy(nodes, live, sizeof(HnswfNode) * nlive);
+	n = keep_linking_to_dead(repair, nodes, nlive);
+
+	ring = hnswf_use_ring(repair->store, NULL);
+	for (int i = 0; i < n; i++)
 	{
-		HnswfNode nodes[HNSWF_MAX_SLOTS];
-		int n;
-
-		/* Above layer 1, a cell has at most its first slot. */
-		if (repair->layer > 1 &&
-			!hnswf_is_in_layer(hnswf_node(cell, 0), repair->layer))
-			continue;
-
 		hnswf_vacuum_delay_point();
-		n = hnswf_live_nodes(repair->store, cell, nodes);
-		for (int i = 0; i < n; i++)
-			if (hnswf_is_in_layer(nodes[i], repair->layer) &&
-				links_to_dead(repair, nodes[i]) &&
-				!repair_list(repair, nodes[i]))
-				hnswf_nodeset_add(isolated, nodes[i]);
+		if (!repair_list(repair, nodes[i]))
+			hnswf_nodeset_add(isolated, nodes[i]);
 	}
+	if (repair->links_back[repair->layer].n >= MAX_WAITING_LINKS)
+		write_links_back(repair);
+	hnswf_use_ring(repair->store, ring);
 }
 
 void
 hnswf_repair_graph(HnswfStore *store, const HnswfNodeSet *dead,
-				   HnswfNodeSet *isolated)
+				   BufferAccessStrategy ring, HnswfNodeSet *isolated)
 {
 	Repair repair = {store, dead, hnswf_selector_create(store)};
+	int layers = HNSWF_LINKED_LAYER(hnswf_meta(store)->nlinked);
 	uint32 ncells = hnswf_cell_count(store);
+	HnswfCellWalk walk = {HNSWF_WALK_CODED, .with_links = true};
 
 	hnswf_nodeset_init(&repair.seen);
 	hnswf_queue_init(&repair.dead_visited, MAX_DEAD_VISITED);
 	hnswf_queue_init(&repair.candidates, HNSWF_BATCH_SIZE);
+	repair.lists = palloc(hnswf_list_size(store) * HNSWF_MAX_SLOTS);
 	hnswf_nodeset_reset(isolated, ncells);
 
-	for (; repair.layer < HNSWF_LINKED_LAYER(hnswf_meta(store)->nlinked);
-		 repair.layer++)
-		repair_layer(&repair, ncells, isolated);
+	for (repair.layer = 0; repair.layer < layers; repair.layer++)
+	{
+		hnswf_queue_init(&repair.links_back[repair.layer], HNSWF_MAX_DEGREE);
+		point_dead_to_successors(&repair);
+	}
+
+	hnswf_use_ring(store, ring);
+	while (walk.cell < ncells && hnswf_next_cell(store, &walk))
+	{
+		HnswfNode live[HNSWF_MAX_SLOTS];
+		int n = hnswf_live_nodes(store, walk.cell, live);
+
+		hnswf_vacuum_delay_point();
+		for (repair.layer = 0; repair.layer < layers; repair.layer++)
+			repair_cell(&repair, live, n, isolated);
+	}
+	hnswf_use_ring(store, NULL);
+
+	for (repair.layer = 0; repair.layer < layers; repair.layer++)
+		write_links_back(&repair);
 }
 
 /* A node without neighbors, perhaps still being inserted, is a last resort. */

@@ -13,6 +13,7 @@
  * with too few neighbors are added to "isolated", to be linked afresh.
  */
 extern void hnswf_repair_graph(HnswfStore *store, const HnswfNodeSet *dead,
+							   BufferAccessStrategy ring,
 							   HnswfNodeSet *isolated);
 
 /* Moves the entry point to a node of the highest level, unless it is live. */

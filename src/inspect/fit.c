@@ -17,10 +17,10 @@
 
 #include "calibrate/calibrate.h"
 #include "inspect/open.h"
+#include "store/census.h"
 #include "store/dimensions.h"
 #include "store/handle.h"
 #include "store/meta.h"
-#include "store/slots.h"
 #include "vector/input.h"
 
 /* With fewer, the allowance for chance costs more than the fit can gain. */
@@ -122,21 +122,6 @@ read_queries(HnswfStore *store, ArrayType *argument)
 	return queries;
 }
 
-static double
-count_coded_rows(HnswfStore *store)
-{
-	HnswfCellWalk walk = {HNSWF_WALK_CODED};
-	double rows = 0;
-
-	while (hnswf_next_cell(store, &walk))
-	{
-		HnswfSlotStates states = hnswf_read_states(store, walk.first);
-
-		rows += hnswf_mask_count(&states.live);
-	}
-	return rows;
-}
-
 static void
 return_trial(ReturnSetInfo *result, const HnswfTrial *trial,
 			 const HnswfTrialResult *measured, const HnswfTrialReport *report)
@@ -171,8 +156,9 @@ fit_index(HnswfStore *store, ArrayType *array, ReturnSetInfo *result)
 	if (array != NULL)
 		queries = read_queries(store, array);
 
-	calibration =
-		hnswf_run_trials(store, count_coded_rows(store), queries, reports);
+	calibration = hnswf_run_trials(
+		store, (double) hnswf_take_census(store, NULL, NULL).coded.live,
+		queries, reports);
 	hnswf_write_queries(store, queries);
 	hnswf_save_calibration(store, &calibration);
 

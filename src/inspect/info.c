@@ -11,9 +11,9 @@
 
 #include "am/recentre.h"
 #include "inspect/open.h"
+#include "store/census.h"
 #include "store/dimensions.h"
 #include "store/handle.h"
-#include "store/slots.h"
 
 /* Churn alone leaves up to half of the slots free, and a small index more. */
 #define IDLE_SHARE 0.6
@@ -37,33 +37,6 @@ enum
 	COLUMNS
 };
 
-typedef struct SlotCounts
-{
-	int64 total;
-	int64 live;
-	int64 unranked; /* of the live ones, those in chains */
-	int64 dead;
-} SlotCounts;
-
-static SlotCounts
-count_slots(HnswfStore *store)
-{
-	HnswfCellWalk walk = {HNSWF_WALK_ALL};
-	SlotCounts counts = {0};
-
-	while (hnswf_next_cell(store, &walk))
-	{
-		HnswfSlotStates states = hnswf_read_states(store, walk.first);
-
-		counts.total += walk.capacity;
-		counts.live += hnswf_mask_count(&states.live);
-		counts.dead += hnswf_mask_count(&states.dead);
-		if (walk.cell == 0)
-			counts.unranked += hnswf_mask_count(&states.live);
-	}
-	return counts;
-}
-
 /* A build notes the size even of an index that is too small to measure. */
 static bool
 is_calibrated(const HnswfCalibration *calibration)
@@ -76,7 +49,7 @@ is_calibrated(const HnswfCalibration *calibration)
 
 /* What a rebuild would mend, or NULL. */
 static const char *
-reindex_reason(HnswfStore *store, const SlotCounts *slots)
+reindex_reason(HnswfStore *store, const HnswfSlotCounts *slots)
 {
 	double idle = (double) (slots->total - slots->live);
 
@@ -91,7 +64,10 @@ static HeapTuple
 describe(HnswfStore *store, TupleDesc description)
 {
 	const HnswfMeta *meta = hnswf_meta(store);
-	SlotCounts slots = count_slots(store);
+	HnswfCensus census = hnswf_take_census(store, NULL, NULL);
+	HnswfSlotCounts slots = {census.coded.total + census.chained.total,
+							 census.coded.live + census.chained.live,
+							 census.coded.dead + census.chained.dead};
 	bool calibrated = is_calibrated(&meta->calibration);
 	const char *reason = reindex_reason(store, &slots);
 	Datum values[COLUMNS] = {
@@ -103,7 +79,7 @@ describe(HnswfStore *store, TupleDesc description)
 		[COLUMN_LINKED_COLUMNS] = Int32GetDatum(meta->nlinked),
 		[COLUMN_CELLS] = Int32GetDatum(meta->ncells),
 		[COLUMN_LIVE_ROWS] = Int64GetDatum(slots.live),
-		[COLUMN_UNRANKED_ROWS] = Int64GetDatum(slots.unranked),
+		[COLUMN_UNRANKED_ROWS] = Int64GetDatum(census.chained.live),
 		[COLUMN_DEAD_ROWS] = Int64GetDatum(slots.dead),
 		[COLUMN_FREE_SLOTS] =
 			Int64GetDatum(slots.total - slots.live - slots.dead),

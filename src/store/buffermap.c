@@ -58,6 +58,7 @@ read_wanted_pages(HnswfStore *store, BlockNumber needed)
 {
 	HnswfReadBatch *wanted = store->wanted;
 
+	wanted->ring = store->ring;
 	hnswf_read_batch_add(wanted, needed);
 	for (int i = hnswf_read_batch_run(wanted) - 1; i >= 0; i--)
 		if (store->unpinned && BufferIsValid(wanted->buffers[i]))
@@ -71,17 +72,13 @@ read_page(HnswfStore *store, BlockNumber block)
 	HnswfReadTimer timer;
 	Buffer buffer;
 
-	if (hnswf_page_seems_cached(store, block))
-		return ReadBuffer(store->index, block);
-	if (hnswf_reads_ahead(store))
-	{
+	if (hnswf_reads_ahead(store) && !hnswf_page_seems_cached(store, block))
 		read_wanted_pages(store, block);
-		return ReadBuffer(store->index, block);
-	}
 
 	timer = hnswf_start_read_timer();
-	buffer = ReadBuffer(store->index, block);
-	if (hnswf_waited_for_device(&timer))
+	buffer = ReadBufferExtended(store->index, MAIN_FORKNUM, block, RBM_NORMAL,
+								store->ring);
+	if (!hnswf_reads_ahead(store) && hnswf_waited_for_device(&timer))
 		store->wanted =
 			hnswf_read_batch_create(store->index, GetMemoryChunkContext(store));
 	return buffer;

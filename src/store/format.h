@@ -213,8 +213,10 @@ typedef struct HnswfMetaPage
 	char unused[288]; /* a calibration of another version may be longer */
 
 	/* Release 1.0 left these as zeros. */
-	uint16 calibration_version;
-	uint16 vacant; /* no vector is left, so the next may have any length */
+	uint8 calibration_version;
+	uint8 vacant;	 /* no vector is left, so the next may have any length */
+	uint8 none_dead; /* false from VACUUM's first mark until its end */
+	uint8 refill;	 /* percent of the slots to use before a cell is added */
 	HnswfKeyKind key_kinds[HNSWF_MAX_FILTER_COLUMNS];
 
 	/* The owner's queries, as floats that run on through a list of pages. */

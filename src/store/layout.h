@@ -31,6 +31,8 @@ typedef struct HnswfMeta
 	BlockNumber chain_head[HNSWF_NCHAINS];
 	BlockNumber chain_open[HNSWF_NCHAINS];
 	bool vacant;
+	bool none_dead;
+	uint8 refill;
 	uint32 version;
 	BlockNumber later_centres[HNSWF_MAX_CENTRES - 1];
 	HnswfKeyKind key_kinds[HNSWF_MAX_FILTER_COLUMNS];

@@ -44,6 +44,13 @@ extern void hnswf_unlocked_links(HnswfStore *store, HnswfNode node, int layer,
 extern void hnswf_read_links(HnswfStore *store, HnswfNode node, int layer,
 							 HnswfLinks *links);
 
+/*
+ * Copies the nodes' lists as stored, unchecked, with room for 2 * m each.  It
+ * locks a page once for all the lists in a row that lie on it.
+ */
+extern void hnswf_copy_lists(HnswfStore *store, const HnswfNode *nodes, int n,
+							 int layer, HnswfNode *lists);
+
 /* Fails if the list is not the expected one, unless that is NULL. */
 extern bool hnswf_replace_links(HnswfStore *store, HnswfNode node, int layer,
 								const HnswfLinks *expected,
@@ -52,6 +59,22 @@ extern bool hnswf_replace_links(HnswfStore *store, HnswfNode node, int layer,
 /* Fails if the list is full and lacks the neighbor. */
 extern bool hnswf_append_link(HnswfStore *store, HnswfNode node, int layer,
 							  HnswfNode neighbor);
+
+/* A link from the node in the upper half to that in the lower. */
+typedef uint64 HnswfLink;
+
+static inline HnswfLink
+hnswf_link_between(HnswfNode from, HnswfNode to)
+{
+	return (uint64) from << 32 | to;
+}
+
+/*
+ * Adds those of the links for which there is room.  If they are sorted, that
+ * takes one WAL record for each page.
+ */
+extern void hnswf_append_links(HnswfStore *store, int layer,
+							   const HnswfLink *links, int n);
 
 static inline bool
 hnswf_links_contain(const HnswfLinks *links, HnswfNode node)

@@ -37,6 +37,8 @@
 		COPY_ARRAY(to, from, chain_head);                                      \
 		COPY_ARRAY(to, from, chain_open);                                      \
 		(to)->vacant = (from)->vacant;                                         \
+		(to)->none_dead = (from)->none_dead;                                   \
+		(to)->refill = (from)->refill;                                         \
 		COPY_ARRAY(to, from, key_kinds);                                       \
 		(to)->queries = (from)->queries;                                       \
 		(to)->nqueries = (from)->nqueries;                                     \
@@ -64,6 +66,7 @@ hnswf_create_meta(Relation index, ForkNumber fork, HnswfMeta *meta)
 	Assert(BufferGetBlockNumber(buffer) == HNSWF_META_BLOCK);
 	meta->version = HNSWF_FORMAT_ONE_CENTRE;
 	meta->next_block = HNSWF_META_BLOCK + 1;
+	meta->none_dead = true;
 	page = stored_form(meta);
 
 	START_CRIT_SECTION();
@@ -171,6 +174,24 @@ hnswf_save_calibration(HnswfStore *store, const HnswfCalibration *calibration)
 {
 	store->meta.calibration = *calibration;
 	hnswf_save_meta_fields(store, calibration, calibration_version);
+}
+
+void
+hnswf_save_none_dead(HnswfStore *store, bool none_dead)
+{
+	if (store->meta.none_dead == none_dead)
+		return;
+	store->meta.none_dead = none_dead;
+	hnswf_save_meta(store, none_dead);
+}
+
+void
+hnswf_save_refill(HnswfStore *store, int percent)
+{
+	if (store->meta.refill == percent)
+		return;
+	store->meta.refill = percent;
+	hnswf_save_meta(store, refill);
 }
 
 void

@@ -26,7 +26,9 @@ extern void hnswf_save_meta_range(HnswfStore *store, Size start, Size end);
 extern void hnswf_save_calibration(HnswfStore *store,
 								   const HnswfCalibration *calibration);
 
-/* Writes only if that is a change. */
+/* These write only if that is a change. */
+extern void hnswf_save_none_dead(HnswfStore *store, bool none_dead);
+extern void hnswf_save_refill(HnswfStore *store, int percent);
 extern void hnswf_save_key_kinds(HnswfStore *store, const HnswfKeyKind *kinds);
 
 /* Writes the later centres, the next block and the version, in one record. */

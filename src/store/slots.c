@@ -19,8 +19,8 @@
 
 #define NO_SLOT (-1)
 
-/* Inserts update a fill hint once in so many rows. */
-#define FILL_STEP 16
+/* Few enough for the smallest ring of buffers, which has 32. */
+#define PAGES_AHEAD 24
 
 static Size
 tid_offset(unsigned slot)
@@ -48,6 +48,34 @@ enter_chain_cell(const HnswfStore *store, HnswfCellWalk *walk,
 	return walk->first != 0;
 }
 
+static inline BlockNumber
+end_of_cell(const HnswfStore *store, uint32 cell)
+{
+	return store->cells[cell].first +
+		   hnswf_cell_pages(store->layout, store->cells[cell].capacity);
+}
+
+static pg_noinline void
+want_next_cells(const HnswfStore *store, const HnswfCellWalk *walk)
+{
+	int pages = 0;
+
+	for (uint32 cell = walk->cell;
+		 cell <= store->meta.ncells && pages < PAGES_AHEAD; cell++)
+	{
+		const HnswfCell *at = &store->cells[cell];
+
+		hnswf_want_page(store, at->first);
+		pages++;
+		for (BlockNumber block = at->first + at->links;
+			 walk->with_links && block < end_of_cell(store, cell); block++)
+		{
+			hnswf_want_page(store, block);
+			pages++;
+		}
+	}
+}
+
 bool
 hnswf_next_cell(HnswfStore *store, HnswfCellWalk *walk)
 {
@@ -57,6 +85,11 @@ hnswf_next_cell(HnswfStore *store, HnswfCellWalk *walk)
 	{
 		walk->first = store->cells[++walk->cell].first;
 		walk->capacity = store->cells[walk->cell].capacity;
+		if (hnswf_reads_ahead(store) &&
+			!hnswf_page_seems_cached(
+				store, walk->with_links ? end_of_cell(store, walk->cell) - 1
+										: walk->first))
+			want_next_cells(store, walk);
 		return true;
 	}
 	walk->parts &= ~HNSWF_WALK_CODED;
@@ -174,7 +207,7 @@ hnswf_add_row(HnswfStore *store, uint32 cell, const HnswfRow *row, int *used)
 	*used = capacity - nfree;
 	if (slot != NO_SLOT)
 		hnswf_digest_row(store, cell, row->keys);
-	if (nfree == 0 || *used % FILL_STEP == 1)
+	if (nfree == 0 || *used % HNSWF_FILL_STEP == 1)
 		hnswf_set_fill(store, cell, *used);
 	UnlockReleaseBuffer(buffer);
 	return slot == NO_SLOT ? HNSWF_NO_NODE : hnswf_node(cell, slot);
@@ -375,7 +408,8 @@ recompute_digests(HnswfStore *store, uint32 cell, Buffer buffer)
 	hnswf_set_digests(store, cell, digests);
 }
 
-/* Even with no slots to free, this mends hints that a crash left wrong. */
+/* This also mends any hints that a crash left wrong: they were for dead rows.
+ */
 void
 hnswf_free_slots(HnswfStore *store, const HnswfCellWalk *at,
 				 const HnswfSlotMask *slots)

@@ -29,7 +29,11 @@ typedef struct HnswfCellWalk
 	int chain;
 	BlockNumber first;
 	int capacity;
+	bool with_links; /* the caller reads each cell's lists too */
 } HnswfCellWalk;
+
+/* Inserts update a fill hint once in so many rows. */
+#define HNSWF_FILL_STEP 16
 
 /* Start with (HnswfCellWalk){parts}. */
 extern bool hnswf_next_cell(HnswfStore *store, HnswfCellWalk *walk);

@@ -45,6 +45,8 @@ typedef struct HnswfStore
 	uint32 map_offset;
 	char *scratch;
 	HnswfReadBatch *wanted; /* NULL until a read has been slow */
+	BufferAccessStrategy
+		ring; /* for pages that are read from now on, or NULL */
 } HnswfStore;
 
 static inline Relation
@@ -130,6 +132,16 @@ static inline bool
 hnswf_reads_ahead(const HnswfStore *store)
 {
 	return unlikely(store->wanted != NULL);
+}
+
+/* Returns the one that was in use. */
+static inline BufferAccessStrategy
+hnswf_use_ring(HnswfStore *store, BufferAccessStrategy ring)
+{
+	BufferAccessStrategy before = store->ring;
+
+	store->ring = ring;
+	return before;
 }
 
 /* How many more pages can be noted. */
