@@ -19,6 +19,7 @@
 
 #include "filter/tree.h"
 #include "pushdown/derive.h"
+#include "pushdown/elements.h"
 #include "pushdown/operand.h"
 #include "pushdown/subquery.h"
 #include "pushdown/value.h"
@@ -128,25 +129,33 @@ classify_operator(Deriver *deriver, const HnswfKeyColumn *column, Oid opno,
 }
 
 static bool
-derive_comparison(Deriver *deriver, Node *left, Oid opno, Oid collation,
-				  HnswfQuantifier quantifier, Expr *right)
+compare_operand(Deriver *deriver, const HnswfOperand *operand, Oid opno,
+				Oid collation, HnswfQuantifier quantifier, Expr *right)
 {
-	HnswfOperand operand;
-	HnswfOperator op;
-	HnswfStep *test;
 	Oid type = InvalidOid;
+	HnswfOperator op =
+		classify_operator(deriver, &operand->column, opno, collation, &type);
+	HnswfStep *test;
 
-	if (!hnswf_match_operand(deriver->index, left, &operand))
-		return false;
-	op = classify_operator(deriver, &operand.column, opno, collation, &type);
-	if (operand.as_text)
+	if (operand->as_text)
 		op = op == HNSWF_OP_EQUAL && type == TEXTOID ? HNSWF_OP_TEXT_EQUAL
 													 : HNSWF_OP_NONE;
-	test = add_test(deriver, &operand, op, type);
+	test = add_test(deriver, operand, op, type);
 	if (test == NULL)
 		return false;
 	test->quantifier = quantifier;
 	return add_value(deriver, right);
+}
+
+static bool
+derive_comparison(Deriver *deriver, Node *left, Oid opno, Oid collation,
+				  HnswfQuantifier quantifier, Expr *right)
+{
+	HnswfOperand operand;
+
+	return hnswf_match_operand(deriver->index, left, &operand) &&
+		   compare_operand(deriver, &operand, opno, collation, quantifier,
+						   right);
 }
 
 static bool
@@ -247,6 +256,17 @@ make_null_test(Expr *argument, NullTestType type)
 	return (Expr *) test;
 }
 
+static Expr *
+make_boolean_test(Expr *argument, BoolTestType type)
+{
+	BooleanTest *test = makeNode(BooleanTest);
+
+	test->arg = argument;
+	test->booltesttype = type;
+	test->location = -1;
+	return (Expr *) test;
+}
+
 /* A clause that is true for the same rows. */
 static Expr *
 expand_boolean_test(BooleanTest *test)
@@ -295,6 +315,24 @@ expand_distinct(DistinctExpr *test, bool distinct)
 	return make_orclause(list_make2(same, make_andclause(nulls)));
 }
 
+/* A clause that is true for the same rows, and reaches the same parts. */
+static Expr *
+expand_first_when(CaseExpr *clause)
+{
+	CaseWhen *first = linitial_node(CaseWhen, clause->args);
+	CaseExpr *rest = palloc(sizeof(CaseExpr));
+	List *taken;
+	List *passed;
+
+	*rest = *clause;
+	rest->args = list_copy_tail(clause->args, 1);
+	taken = list_make2(make_boolean_test(first->expr, IS_TRUE), first->result);
+	passed = list_make2(make_boolean_test(first->expr, IS_NOT_TRUE),
+						rest->args != NIL ? (Expr *) rest : clause->defresult);
+	return make_orclause(
+		list_make2(make_andclause(taken), make_andclause(passed)));
+}
+
 /* Notes that later arms are reached only if this one leaves the result open. */
 static void
 pass_arm(Deriver *deriver, Expr *arm, BoolExprType type)
@@ -302,18 +340,15 @@ pass_arm(Deriver *deriver, Expr *arm, BoolExprType type)
 	HnswfReach *reach = &deriver->reach;
 	Expr *value =
 		hnswf_early_value(deriver->root, arm, *reach, &deriver->out.may_fail);
-	BooleanTest *open;
+	BoolTestType open = type == OR_EXPR ? IS_NOT_TRUE : IS_NOT_FALSE;
 
 	if (value == NULL || list_length(reach->guards) == HNSWF_MAX_DEPTH)
 	{
 		reach->some_rows = true;
 		return;
 	}
-	open = makeNode(BooleanTest);
-	open->arg = arm;
-	open->booltesttype = type == OR_EXPR ? IS_NOT_TRUE : IS_NOT_FALSE;
-	open->location = -1;
-	reach->guards = lappend(list_copy(reach->guards), open);
+	reach->guards =
+		lappend(list_copy(reach->guards), make_boolean_test(arm, open));
 }
 
 /* An AND can do without some of its arms, but an OR needs them all. */
@@ -346,11 +381,32 @@ derive_not(Deriver *deriver, Expr *argument)
 	return derive_flag(deriver, argument, false);
 }
 
+/* A signature leaves arrays out, so an element has the path of its array. */
+static bool
+derive_element_test(Deriver *deriver, const HnswfElementTest *test)
+{
+	HnswfOperand operand;
+
+	if (!hnswf_match_operand(deriver->index, test->array, &operand))
+		return false;
+	operand.as_text = true;
+
+	/* The query needs no value for an empty array. */
+	deriver->reach.some_rows = true;
+	return compare_operand(deriver, &operand, test->opno, test->collation,
+						   test->quantifier, test->value);
+}
+
 static bool
 derive_subquery(Deriver *deriver, Node *subplan)
 {
-	Expr *list = hnswf_subquery_as_list(deriver->root, deriver->index, subplan);
+	HnswfElementTest test;
+	Expr *list;
 
+	if (IsA(subplan, SubPlan) &&
+		hnswf_match_element_test(deriver->root, (SubPlan *) subplan, &test))
+		return derive_element_test(deriver, &test);
+	list = hnswf_subquery_as_list(deriver->root, deriver->index, subplan);
 	return list != NULL && derive_clause(deriver, list);
 }
 
@@ -384,6 +440,10 @@ derive_node(Deriver *deriver, Expr *clause)
 			deriver->out.exact = false;
 			return derive_clause(
 				deriver, expand_distinct((DistinctExpr *) clause, true));
+		case T_CaseExpr:
+			return ((CaseExpr *) clause)->arg == NULL &&
+				   derive_clause(deriver,
+								 expand_first_when((CaseExpr *) clause));
 		case T_SubPlan:
 		case T_AlternativeSubPlan:
 			return derive_subquery(deriver, (Node *) clause);

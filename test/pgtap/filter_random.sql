@@ -79,7 +79,7 @@ DECLARE
                       steps, json_key());
   mode text := one_of('', '', 'strict ');
 BEGIN
-  RETURN CASE floor(random() * 9)
+  RETURN CASE floor(random() * 10)
     WHEN 0 THEN format('%s %s %s', part, one_of('=', '@>', '@>', '<@'), literal('jsonb'))
     WHEN 1 THEN format(one_of('%s ? %s', 'jsonb_exists(%s, %s)'), part, literal('text'))
     WHEN 2 THEN format('%s %s %s', part, one_of('?|', '?&'), literal('text[]'))
@@ -89,6 +89,9 @@ BEGIN
                                                         format('%s ? (%s)', random_path('$'), random_predicate('@', 1))))
     WHEN 6 THEN format('jsonb_path_match(%s, %L, %L, true)', part, random_path('$') || ' == $v',
                        format('{"v": %s}', random_json(one_of('0', '0', '1')::int)))
+    WHEN 7 THEN format('CASE WHEN jsonb_typeof(%s) = ''array''
+                        THEN EXISTS (SELECT FROM jsonb_array_elements_text(%1$s) e WHERE e = %s) END',
+                       part, one_of(literal('text'), format('ANY (%s)', literal('text[]'))))
     ELSE format('%s%s %s = %s', one_of('json', 'jsonb'), steps,
                 one_of(format('->> %L', json_key()), '->> 1', '#>> ''{}''', format('#>> ''{%s}''', json_key())),
                 one_of(literal('text'), format('ANY (%s)', literal('text[]')))) END;
@@ -116,7 +119,7 @@ CREATE FUNCTION random_clause(depth int) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   element text := one_of('int4', 'varchar', 'numeric');
 BEGIN
-  RETURN '(' || CASE floor(random() * CASE depth WHEN 0 THEN 7 ELSE 16 END)
+  RETURN '(' || CASE floor(random() * CASE depth WHEN 0 THEN 7 ELSE 17 END)
     WHEN 0 THEN format('%ss %s %s', element, one_of('&&', '@>', '<@', '='), literal(element || '[]'))
     WHEN 1 THEN one_of(format('%s %s (%ss)', literal(element), one_of('= ANY', '= ALL', '<> ANY'), element),
                        'tsvector @@ ' || literal('tsquery'))
@@ -127,6 +130,8 @@ BEGIN
     WHEN 6 THEN scalar_clause()
     WHEN 7 THEN 'NOT ' || random_clause(depth - 1)
     WHEN 8 THEN format('%s IS %s %s', random_clause(depth - 1), one_of('', 'NOT'), one_of('TRUE', 'FALSE', 'UNKNOWN'))
+    WHEN 9 THEN format('CASE WHEN %s THEN %s WHEN %s THEN %s ELSE %s END', random_clause(depth - 1),
+                       random_clause(0), random_clause(0), random_clause(0), one_of('NULL', random_clause(depth - 1)))
     ELSE format('%s %s %s', random_clause(depth - 1), one_of('AND', 'OR'), random_clause(depth - 1))
     END || ')';
 END $$;

@@ -79,6 +79,13 @@ INSERT INTO shapes VALUES
   ($$notes::jsonb -> 'list' ?| $1$$, 90, '{"{x4, z}"}'),
   ($$notes::jsonb -> 'list' ?& $1$$, 90, '{"{x4, y}"}'),
   ('notes::jsonb @@ $1::jsonpath', 90, ARRAY['$.k == "v4" && ($.n < 90 || $.n > 95)']),
+  ($$CASE WHEN $1::text IS NULL THEN meta ->> 'k' IS NULL ELSE meta ->> 'k' = $1 END$$, 90, '{v4}'),
+  ($$CASE WHEN jsonb_typeof(meta -> 'n') = 'number' THEN (meta ->> 'n')::integer > $1 END$$, 0, '{98}'),
+  ('CASE WHEN tenant > $1 THEN starred WHEN tenant = $2 THEN true ELSE false END', 0, '{50, 7}'),
+  ($$EXISTS (SELECT FROM jsonb_array_elements_text(meta -> 'list') e WHERE e = $1)$$, 90, '{x4}'),
+  ($$CASE WHEN jsonb_typeof(meta -> 'list') = 'array'
+          THEN EXISTS (SELECT 1 FROM jsonb_array_elements_text(meta -> 'list') e WHERE e = ANY($1::text[]))
+          ELSE meta ->> 'list' = ANY($1::text[]) END$$, 90, '{"{x4, none}"}'),
   ('words @@ $1', 30, '{w4 & common & !w5}'),
   ($$plainto_tsquery('simple', $1) @@ words$$, 30, '{w4}');
 
@@ -97,6 +104,30 @@ SELECT is_empty($$SELECT condition FROM shapes
 SELECT filters('docs', condition, NULL)
 FROM unnest(ARRAY[$$groups <> '{5}'$$, $$NOT groups && '{5}'$$, '5 <> ANY(groups)', $$meta <> '{}'$$,
                   $$meta ->> 'k' <> 'v4'$$, $$meta -> 'key4' IS NULL$$]) condition;
+
+-- A value in a branch that no row takes raises no error.
+SELECT filters('docs', condition, 0, '0')
+FROM unnest(ARRAY['CASE WHEN $1::int <> 0 THEN tenant = 100 / $1 ELSE tenant = 7 END',
+                  'CASE WHEN nullif($1::int, 0) > 0 THEN tenant = 100 / $1 ELSE tenant = 7 END',
+                  'CASE WHEN tenant = 500 THEN tenant = 100 / $1 ELSE starred END',
+                  'CASE WHEN tenant = 500 THEN tenant = (SELECT 100 / $1) ELSE starred END']) condition;
+SELECT filters('docs', $$EXISTS (SELECT FROM jsonb_array_elements_text(meta -> 'absent') e
+                                 WHERE e = (100 / $1)::text)$$, NULL, '0');
+
+-- Subqueries over elements that are true of other rows too, or whose value is their own.
+SELECT filters('docs', format('EXISTS (SELECT %s FROM jsonb_array_elements_text(meta -> ''list'') %s)',
+                              output, rest), NULL)
+FROM (VALUES ('count(*)', $$e WHERE e = 'x4'$$),
+             ('1', $$e WHERE e = 'x4' GROUP BY ()$$),
+             ('1', $$e WHERE e = 'x4' HAVING true$$),
+             ('1', $$e WHERE e = 'x4' UNION SELECT 1$$),
+             ('1', $$e WHERE e <> 'x4'$$),
+             ('1', $$e WHERE e = 'x4' OR starred$$),
+             ('1', $$e WHERE e = lower(e)$$),
+             ('1', $$e WHERE e = 'x' || tenant$$),
+             ('1', $$e WHERE e = (SELECT 'x4')$$),
+             ('1', $$e, unnest('{x4}'::text[]) u WHERE u = 'x4'$$),
+             ('1', $$WITH ORDINALITY e (e, n) WHERE n = 1$$)) AS subqueries (output, rest);
 
 -- ALL over nothing is true even of a path that cannot be followed.
 SELECT filters('docs', $$meta #>> '{absent, 0, 0, 0, 0}' = ALL('{}')$$);

@@ -1,0 +1,126 @@
+/*
+ * elements.c
+ *	  Recognizing a subquery that looks for an element of a jsonb array.
+ *
+ * The form is EXISTS (SELECT FROM jsonb_array_elements_text(array) element
+ * WHERE element = value), or the same with = ANY.  Core runs it for each row,
+ *as a SubPlan that receives the row's columns as parameters.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
+#include "utils/fmgroids.h"
+
+#include "pushdown/elements.h"
+
+/* The array whose elements are the query's only source of rows, or NULL. */
+static Node *
+scanned_array(PlannerInfo *subroot)
+{
+	Query *query = subroot->parse;
+	List *from = query->jointree->fromlist;
+	RangeTblEntry *rte;
+	FuncExpr *call;
+
+	/* These give a row even if WHERE passes none. */
+	if (query->hasAggs || query->groupingSets != NIL || subroot->hasHavingQual)
+		return NULL;
+	if (list_length(from) != 1 || !IsA(linitial(from), RangeTblRef))
+		return NULL;
+	rte = rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable);
+	if (rte->rtekind != RTE_FUNCTION || list_length(rte->functions) != 1)
+		return NULL;
+	call =
+		(FuncExpr *) linitial_node(RangeTblFunction, rte->functions)->funcexpr;
+	if (!IsA(call, FuncExpr) || call->funcid != F_JSONB_ARRAY_ELEMENTS_TEXT)
+		return NULL;
+	return linitial(call->args);
+}
+
+/* What the outer query passes for this node, or NULL. */
+static Node *
+passed_argument(Node *node, SubPlan *subplan)
+{
+	ListCell *id;
+	ListCell *argument;
+
+	if (!IsA(node, Param) || ((Param *) node)->paramkind != PARAM_EXEC)
+		return NULL;
+	forboth(id, subplan->parParam, argument, subplan->args)
+		if (lfirst_int(id) == ((Param *) node)->paramid)
+			return lfirst(argument);
+	return NULL;
+}
+
+/* Does it read a column or a subquery that the outer query may not see? */
+static bool
+is_internal(Node *node, SubPlan *subplan)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
+		return passed_argument(node, subplan) == NULL;
+	return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, SubPlan) ||
+		   expression_tree_walker(node, is_internal, subplan);
+}
+
+static Node *
+in_outer_terms(Node *node, SubPlan *subplan)
+{
+	Node *argument = node == NULL ? NULL : passed_argument(node, subplan);
+
+	if (argument != NULL)
+		return argument;
+	return expression_tree_mutator(node, in_outer_terms, subplan);
+}
+
+static bool
+match_comparison(Node *clause, SubPlan *subplan, HnswfElementTest *test)
+{
+	List *args;
+
+	if (IsA(clause, OpExpr))
+	{
+		args = ((OpExpr *) clause)->args;
+		test->opno = ((OpExpr *) clause)->opno;
+		test->quantifier = HNSWF_ONE;
+	}
+	else if (IsA(clause, ScalarArrayOpExpr) &&
+			 ((ScalarArrayOpExpr *) clause)->useOr)
+	{
+		args = ((ScalarArrayOpExpr *) clause)->args;
+		test->opno = ((ScalarArrayOpExpr *) clause)->opno;
+		test->quantifier = HNSWF_ANY;
+	}
+	else
+		return false;
+
+	if (list_length(args) != 2 || !IsA(linitial(args), Var) ||
+		linitial_node(Var, args)->varattno != 1 ||
+		is_internal(lsecond(args), subplan))
+		return false;
+	test->collation = exprInputCollation(clause);
+	test->value = (Expr *) in_outer_terms(lsecond(args), subplan);
+	return true;
+}
+
+bool
+hnswf_match_element_test(PlannerInfo *root, SubPlan *subplan,
+						 HnswfElementTest *test)
+{
+	PlannerInfo *subroot = list_nth(root->glob->subroots, subplan->plan_id - 1);
+	Node *array;
+	ListCell *cell;
+
+	if (subplan->subLinkType != EXISTS_SUBLINK)
+		return false;
+	array = scanned_array(subroot);
+	if (array == NULL || is_internal(array, subplan))
+		return false;
+	test->array = in_outer_terms(array, subplan);
+	foreach(cell, (List *) subroot->parse->jointree->quals)
+		if (match_comparison(lfirst(cell), subplan, test))
+			return true;
+	return false;
+}
