@@ -10,12 +10,18 @@ my $node = start_node('manual', empty => 1);
 my $has_pgvector = sql($node,
 	q{SELECT count(*) FROM pg_available_extensions WHERE name = 'vector'});
 
-# For the pages that go on from the README's example.
-my ($readme) = slurp_file('README.md') =~ /^```sql\n(.*?)^```/ms;
-
-for my $page ('README.md', glob 'docs/*.md')
+sub examples
 {
-	my $examples = join '', slurp_file($page) =~ /^```sql\n(.*?)^```/msg;
+	return slurp_file($_[0]) =~ /^```sql\n(.*?)^```/msg;
+}
+
+# For the pages that go on from the README's example.
+my ($readme) = examples('README.md');
+my $recipes = 'docs/recipes.md';
+
+for my $page ('README.md', grep { $_ ne $recipes } glob 'docs/*.md')
+{
+	my $examples = join '', examples($page);
 
 	next if $examples eq '';
 	$examples = $readme . $examples if $examples !~ /CREATE EXTENSION/;
@@ -28,6 +34,25 @@ for my $page ('README.md', glob 'docs/*.md')
 		my ($status, undef, $messages) = $node->psql('page', $examples);
 		is($status, 0, $page) or diag($messages);
 	}
+}
+
+# Each query among the recipes also uses the index, and has the rows of a plan without it.
+for my $example (examples($recipes))
+{
+	if ($example =~ /^(CREATE|ALTER) /m)
+	{
+		sql($node, $example);
+		next;
+	}
+
+	my $rows = sql($node, "SET enable_indexscan = off; $example");
+
+	isnt($rows, '', 'a recipe has rows') or diag($example);
+	is(sql($node, "SET hnswf.target_recall = 1; $example"), $rows, 'they are exact')
+	  or diag($example);
+	like(sql($node, $example =~ s/^(?=SELECT|WITH)/EXPLAIN /mr),
+		qr/Search: approximate/, 'it searches the index')
+	  or diag($example);
 }
 
 done_testing();
