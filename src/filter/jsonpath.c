@@ -6,9 +6,8 @@
  */
 #include "postgres.h"
 
-#include "utils/jsonpath.h"
-
 #include "filter/clause.h"
+#include "filter/jsonpath.h"
 
 typedef struct Scope
 {
@@ -103,8 +102,8 @@ variable_value(Jsonb *variables, JsonPathItem *item, JsonbValue *value)
 		   IsAJsonbScalar(value);
 }
 
-static bool
-scalar_value(Scope scope, JsonPathItem *item, JsonbValue *value)
+bool
+hnswf_jsonpath_scalar(JsonPathItem *item, Jsonb *variables, JsonbValue *value)
 {
 	if (jspHasNext(item))
 		return false;
@@ -126,7 +125,7 @@ scalar_value(Scope scope, JsonPathItem *item, JsonbValue *value)
 			value->val.string.val = jspGetString(item, &value->val.string.len);
 			return true;
 		case jpiVariable:
-			return variable_value(scope.clause->variables, item, value);
+			return variable_value(variables, item, value);
 		default:
 			return false;
 	}
@@ -135,6 +134,7 @@ scalar_value(Scope scope, JsonPathItem *item, JsonbValue *value)
 static HnswfFilter *
 compile_binary(Scope scope, JsonPathItem *item)
 {
+	Jsonb *variables = scope.clause->variables;
 	JsonPathItem left;
 	JsonPathItem right;
 	JsonbValue value;
@@ -146,9 +146,11 @@ compile_binary(Scope scope, JsonPathItem *item)
 			item->type == jpiAnd ? HNSWF_FILTER_AND : HNSWF_FILTER_OR,
 			list_make2(compile_predicate(scope, &left),
 					   compile_predicate(scope, &right)));
-	if (item->type == jpiEqual && scalar_value(scope, &right, &value))
+	if (item->type == jpiEqual &&
+		hnswf_jsonpath_scalar(&right, variables, &value))
 		return compile_has_value(scope, &left, &value);
-	if (item->type == jpiEqual && scalar_value(scope, &left, &value))
+	if (item->type == jpiEqual &&
+		hnswf_jsonpath_scalar(&left, variables, &value))
 		return compile_has_value(scope, &right, &value);
 
 	/* No comparison is true of an empty sequence. */

@@ -20,6 +20,7 @@
 #include "filter/tree.h"
 #include "pushdown/derive.h"
 #include "pushdown/elements.h"
+#include "pushdown/jsonrange.h"
 #include "pushdown/operand.h"
 #include "pushdown/subquery.h"
 #include "pushdown/value.h"
@@ -219,6 +220,21 @@ derive_function(Deriver *deriver, FuncExpr *call)
 		   (!test->has_variables || add_value(deriver, lthird(call->args)));
 }
 
+/* The ranges of a jsonpath are tested beside its terms, on other columns. */
+static bool
+derive_call(Deriver *deriver, Expr *call)
+{
+	Expr *ranges = hnswf_jsonpath_ranges(deriver->index, call);
+	HnswfStep *both = ranges ? add_step(deriver, HNSWF_STEP_AND) : NULL;
+	bool derived = IsA(call, OpExpr)
+					   ? derive_operator(deriver, (OpExpr *) call)
+					   : derive_function(deriver, (FuncExpr *) call);
+
+	if (derived && both != NULL)
+		both->count = derive_clause(deriver, ranges) ? 2 : 1;
+	return derived;
+}
+
 static bool
 derive_null_test(Deriver *deriver, NullTest *clause)
 {
@@ -246,17 +262,6 @@ derive_flag(Deriver *deriver, Expr *column, bool value)
 }
 
 static Expr *
-make_null_test(Expr *argument, NullTestType type)
-{
-	NullTest *test = makeNode(NullTest);
-
-	test->arg = argument;
-	test->nulltesttype = type;
-	test->location = -1;
-	return (Expr *) test;
-}
-
-static Expr *
 make_boolean_test(Expr *argument, BoolTestType type)
 {
 	BooleanTest *test = makeNode(BooleanTest);
@@ -272,7 +277,7 @@ static Expr *
 expand_boolean_test(BooleanTest *test)
 {
 	Expr *opposite = (Expr *) negate_clause((Node *) test->arg);
-	Expr *unknown = make_null_test(test->arg, IS_NULL);
+	Expr *unknown = hnswf_make_null_test(test->arg, IS_NULL);
 
 	switch (test->booltesttype)
 	{
@@ -287,7 +292,7 @@ expand_boolean_test(BooleanTest *test)
 		case IS_UNKNOWN:
 			return unknown;
 		default:
-			return make_null_test(test->arg, IS_NOT_NULL);
+			return hnswf_make_null_test(test->arg, IS_NOT_NULL);
 	}
 }
 
@@ -306,8 +311,8 @@ expand_distinct(DistinctExpr *test, bool distinct)
 	 * value first, where it counts as always reached.
 	 */
 	List *nulls =
-		list_make2(make_null_test(column_first ? right : left, IS_NULL),
-				   make_null_test(column_first ? left : right, IS_NULL));
+		list_make2(hnswf_make_null_test(column_first ? right : left, IS_NULL),
+				   hnswf_make_null_test(column_first ? left : right, IS_NULL));
 
 	if (distinct)
 		return make_orclause(
@@ -426,11 +431,10 @@ derive_node(Deriver *deriver, Expr *clause)
 				return derive_not(deriver, get_notclausearg(clause));
 			return derive_arms(deriver, (BoolExpr *) clause);
 		case T_OpExpr:
-			return derive_operator(deriver, (OpExpr *) clause);
+		case T_FuncExpr:
+			return derive_call(deriver, clause);
 		case T_ScalarArrayOpExpr:
 			return derive_list(deriver, (ScalarArrayOpExpr *) clause);
-		case T_FuncExpr:
-			return derive_function(deriver, (FuncExpr *) clause);
 		case T_NullTest:
 			return derive_null_test(deriver, (NullTest *) clause);
 		case T_BooleanTest:

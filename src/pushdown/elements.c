@@ -13,6 +13,7 @@
 #include "utils/fmgroids.h"
 
 #include "pushdown/elements.h"
+#include "pushdown/operand.h"
 
 /* The array whose elements are the query's only source of rows, or NULL. */
 static Node *
@@ -21,7 +22,8 @@ scanned_array(PlannerInfo *subroot)
 	Query *query = subroot->parse;
 	List *from = query->jointree->fromlist;
 	RangeTblEntry *rte;
-	FuncExpr *call;
+	Node *call;
+	List *args;
 
 	/* These give a row even if WHERE passes none. */
 	if (query->hasAggs || query->groupingSets != NIL || subroot->hasHavingQual)
@@ -31,11 +33,10 @@ scanned_array(PlannerInfo *subroot)
 	rte = rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable);
 	if (rte->rtekind != RTE_FUNCTION || list_length(rte->functions) != 1)
 		return NULL;
-	call =
-		(FuncExpr *) linitial_node(RangeTblFunction, rte->functions)->funcexpr;
-	if (!IsA(call, FuncExpr) || call->funcid != F_JSONB_ARRAY_ELEMENTS_TEXT)
+	call = linitial_node(RangeTblFunction, rte->functions)->funcexpr;
+	if (hnswf_called_function(call, &args) != F_JSONB_ARRAY_ELEMENTS_TEXT)
 		return NULL;
-	return linitial(call->args);
+	return linitial(args);
 }
 
 /* What the outer query passes for this node, or NULL. */

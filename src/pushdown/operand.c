@@ -133,24 +133,26 @@ find_column(IndexOptInfo *index, Node *node)
 	return found;
 }
 
-static const Accessor *
-find_accessor(Node *node, List **arguments)
+Oid
+hnswf_called_function(Node *node, List **arguments)
 {
-	Oid function;
-
+	*arguments = NIL;
 	if (IsA(node, OpExpr))
 	{
 		set_opfuncid((OpExpr *) node);
-		function = ((OpExpr *) node)->opfuncid;
 		*arguments = ((OpExpr *) node)->args;
+		return ((OpExpr *) node)->opfuncid;
 	}
-	else if (IsA(node, FuncExpr))
-	{
-		function = ((FuncExpr *) node)->funcid;
-		*arguments = ((FuncExpr *) node)->args;
-	}
-	else
-		return NULL;
+	if (!IsA(node, FuncExpr))
+		return InvalidOid;
+	*arguments = ((FuncExpr *) node)->args;
+	return ((FuncExpr *) node)->funcid;
+}
+
+static const Accessor *
+find_accessor(Node *node, List **arguments)
+{
+	Oid function = hnswf_called_function(node, arguments);
 
 	for (int i = 0; i < lengthof(accessors); i++)
 		if (accessors[i].function == function)
@@ -216,4 +218,15 @@ hnswf_match_operand(IndexOptInfo *index, Node *node, HnswfOperand *operand)
 		node = peel_step(node, operand);
 	}
 	return false;
+}
+
+Expr *
+hnswf_make_null_test(Expr *argument, NullTestType type)
+{
+	NullTest *test = makeNode(NullTest);
+
+	test->arg = argument;
+	test->nulltesttype = type;
+	test->location = -1;
+	return (Expr *) test;
 }

@@ -22,4 +22,9 @@ extern HnswfKeyColumn hnswf_planned_column(IndexOptInfo *index, int indexcol);
 extern bool hnswf_match_operand(IndexOptInfo *index, Node *node,
 								HnswfOperand *operand);
 
+/* The function of a call or an operator; InvalidOid for any other node. */
+extern Oid hnswf_called_function(Node *node, List **arguments);
+
+extern Expr *hnswf_make_null_test(Expr *argument, NullTestType type);
+
 #endif

@@ -15,6 +15,11 @@ COMMON: list[Case] = [
     ({"tenant": 7}, lambda d: d.tenant == 7),
     ({"city": {"$eq": "city3"}}, lambda d: d.city == "city3"),
     ({"starred": True}, lambda d: d.starred),
+    ({"year": {"$gt": 2022}}, lambda d: d.year > 2022),
+    ({"year": {"$gte": 2023}}, lambda d: d.year >= 2023),
+    ({"year": {"$lt": 1927}}, lambda d: d.year < 1927),
+    ({"year": {"$lte": 1926}}, lambda d: d.year <= 1926),
+    ({"year": {"$between": [1990, 1991]}}, lambda d: 1990 <= d.year <= 1991),
     ({"tenant": {"$in": [7, 500]}}, lambda d: d.tenant == 7),
     ({"city": {"$in": ["city3", "none"]}}, lambda d: d.city == "city3"),
     ({"kind": {"$nin": [f"kind{n:02}" for n in range(98)]}}, lambda d: d.kind >= "kind98"),
@@ -28,12 +33,7 @@ COMMON: list[Case] = [
 ]
 
 # What it tests only for PGVectorStore.
-RANGES_AND_NEGATIONS: list[Case] = [
-    ({"year": {"$gt": 2022}}, lambda d: d.year > 2022),
-    ({"year": {"$gte": 2023}}, lambda d: d.year >= 2023),
-    ({"tenant": {"$lt": 1}}, lambda d: d.tenant < 1),
-    ({"tenant": {"$lte": 1}}, lambda d: d.tenant <= 1),
-    ({"year": {"$between": [1990, 1991]}}, lambda d: 1990 <= d.year <= 1991),
+NEGATIONS: list[Case] = [
     ({"owner": {"$ne": "ann"}}, lambda d: d.owner == "bob"),
     ({"owner": {"$exists": False}}, lambda d: d.owner is None),
     ({"$not": {"tenant": {"$gt": 0}}}, lambda d: d.tenant == 0),
@@ -77,7 +77,11 @@ class LangChainPGVector(LangChainTest):
         cls.sql(recipe("LangChain PGVector"))
 
     def test_filters(self) -> None:
-        self.check(COMMON, RANGES_AND_NEGATIONS + ANYWHERE)
+        self.check(COMMON, NEGATIONS + ANYWHERE)
+
+    def test_repeated_range(self) -> None:
+        """A generic plan could not see into the jsonpath, so the store must never get one."""
+        self.check([({"year": {"$gt": 2022}}, lambda d: d.year > 2022)] * 14)
 
 
 class LangChainPGVectorStore(LangChainTest):
@@ -96,7 +100,7 @@ class LangChainPGVectorStore(LangChainTest):
 
     def test_filters(self) -> None:
         nested: Case = ({"place.city": "city3"}, lambda d: d.city == "city3")
-        self.check([*COMMON, *RANGES_AND_NEGATIONS, nested], ANYWHERE)
+        self.check([*COMMON, *NEGATIONS, nested], ANYWHERE)
 
     def test_prepared_statement(self) -> None:
         """The driver prepares each statement, which may get a generic plan from its sixth use."""

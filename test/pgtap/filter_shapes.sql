@@ -160,10 +160,29 @@ RESET ALL;
 
 -- What the manual says to index, for a range or a negation on a field.
 CREATE TABLE fields AS SELECT id, embedding, meta FROM docs;
-CREATE INDEX ON fields USING hnswf (embedding, ((meta ->> 'n')::numeric), (meta ->> 'k'), (meta @> '{"flag": false}'));
+CREATE INDEX expressions ON fields USING hnswf (embedding, ((meta ->> 'n')::numeric), (meta ->> 'k'), (meta @> '{"flag": false}'));
 SELECT filters('fields', condition)
 FROM unnest(ARRAY['(meta ->> ''n'')::numeric >= 98', 'meta ->> ''k'' NOT IN (''v1'', ''v2'')',
                   'NOT meta @> ''{"flag": false}''']) condition;
+
+-- Ranges in a jsonpath use the cast, whatever else the field holds.
+INSERT INTO fields
+SELECT -id, point_of(-id::int), meta::jsonb
+FROM unnest(ARRAY['{"n": "99"}', '{"n": null}', '[{"n": 99}]', '[{"n": [0, 99]}]', '{"n": 98.5}', '{"n": -1}',
+                  '{"n": 50, "deep": {"n": 99}}', '99', NULL]) WITH ORDINALITY AS v (meta, id);
+CREATE INDEX ON fields USING hnswf (embedding, meta, ((meta ->> 'n')::numeric));
+DROP INDEX expressions;
+SELECT filters('fields', format('jsonb_path_match(meta, %L, silent => true)', path), 9)
+FROM unnest(ARRAY['$.n > 98', '$.n >= 98.5', '$.n < -0.5', 'strict $.n <= 0', '$.n > 7 && $.n < 9 && $.k != "v4"',
+                  '$.n < 1 || $.n > 98']) path;
+SELECT filters('fields', $$jsonb_path_match(meta, '$.n > $value', '{"value": 98}')$$, 9);
+SELECT filters('fields', format('jsonb_path_match(meta, %L)', path), NULL)
+FROM unnest(ARRAY['$.n > "98"', '98 < $.n', '$.deep.n > 98', '$.n.abs() > 0', '$.n + 1 > 98', '$.n > 98 || $.k == "v4"',
+                  '!($.n > 98)', '($.n > 98).type() == "boolean"', '$.n != 4', '$.n <= null']) path;
+SELECT filters('fields', $$meta @@ '$.n > 98' OR meta @@ '$.n < 1'$$, 9);
+SELECT filters('fields', $$meta -> 'deep' @@ '$.n > 98'$$, NULL);
+SELECT filters('fields', $$meta @? '$.n > 98'$$, NULL);
+SELECT filters('fields', 'jsonb_path_match(meta, $1, $2)', NULL, $$'$.n > $value', '{"value": 98}'$$);
 
 -- Prefixes.  The keys know nothing of the ten strings of over 16 bytes.
 CREATE TABLE files AS
