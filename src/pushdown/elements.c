@@ -14,6 +14,7 @@
 
 #include "pushdown/elements.h"
 #include "pushdown/operand.h"
+#include "pushdown/value.h"
 
 /* The array whose elements are the query's only source of rows, or NULL. */
 static Node *
@@ -39,40 +40,21 @@ scanned_array(PlannerInfo *subroot)
 	return linitial(args);
 }
 
-/* What the outer query passes for this node, or NULL. */
+/* Replaces each parameter that the outer query passes by its argument. */
 static Node *
-passed_argument(Node *node, SubPlan *subplan)
+in_outer_terms(Node *node, SubPlan *subplan)
 {
 	ListCell *id;
 	ListCell *argument;
 
-	if (!IsA(node, Param) || ((Param *) node)->paramkind != PARAM_EXEC)
-		return NULL;
-	forboth(id, subplan->parParam, argument, subplan->args)
-		if (lfirst_int(id) == ((Param *) node)->paramid)
-			return lfirst(argument);
-	return NULL;
-}
-
-/* Does it read a column or a subquery that the outer query may not see? */
-static bool
-is_internal(Node *node, SubPlan *subplan)
-{
 	if (node == NULL)
-		return false;
+		return NULL;
 	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
-		return passed_argument(node, subplan) == NULL;
-	return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, SubPlan) ||
-		   expression_tree_walker(node, is_internal, subplan);
-}
-
-static Node *
-in_outer_terms(Node *node, SubPlan *subplan)
-{
-	Node *argument = node == NULL ? NULL : passed_argument(node, subplan);
-
-	if (argument != NULL)
-		return argument;
+	{
+		forboth(id, subplan->parParam, argument, subplan->args)
+			if (lfirst_int(id) == ((Param *) node)->paramid)
+				return lfirst(argument);
+	}
 	return expression_tree_mutator(node, in_outer_terms, subplan);
 }
 
@@ -99,7 +81,7 @@ match_comparison(Node *clause, SubPlan *subplan, HnswfElementTest *test)
 
 	if (list_length(args) != 2 || !IsA(linitial(args), Var) ||
 		linitial_node(Var, args)->varattno != 1 ||
-		is_internal(lsecond(args), subplan))
+		!hnswf_is_scan_constant(lsecond(args)))
 		return false;
 	test->collation = exprInputCollation(clause);
 	test->value = (Expr *) in_outer_terms(lsecond(args), subplan);
@@ -114,10 +96,11 @@ hnswf_match_element_test(PlannerInfo *root, SubPlan *subplan,
 	Node *array;
 	ListCell *cell;
 
-	if (subplan->subLinkType != EXISTS_SUBLINK)
+	/* The outer query cannot read the results of this one's InitPlans. */
+	if (subplan->subLinkType != EXISTS_SUBLINK || subroot->init_plans != NIL)
 		return false;
 	array = scanned_array(subroot);
-	if (array == NULL || is_internal(array, subplan))
+	if (array == NULL || !hnswf_is_scan_constant(array))
 		return false;
 	test->array = in_outer_terms(array, subplan);
 	foreach(cell, (List *) subroot->parse->jointree->quals)

@@ -74,4 +74,4 @@ END $$;
 CREATE FUNCTION filters(tab text, condition text, slack int DEFAULT 0, arguments text DEFAULT NULL)
 RETURNS text LANGUAGE sql
 RETURN is(fault(tab, condition, slack, arguments), NULL,
-          left(concat_ws(' with ', condition, arguments), 120));
+          left(regexp_replace(concat_ws(' with ', condition, arguments), '\s+', ' ', 'g'), 120));

@@ -156,6 +156,12 @@ SELECT is(ARRAY(SELECT id FROM docs WHERE tenant = n OR 'tag' || n = ANY(tags) A
           by_table('docs', format('tenant = %s OR ''tag%1$s'' = ANY(tags) AND %1$s > 1', n), k => 5),
           'rescan')
 FROM generate_series(1, 3) n;
+SELECT is(ARRAY(SELECT id FROM docs
+                WHERE EXISTS (SELECT FROM jsonb_array_elements_text(meta -> 'list') e WHERE e = 'x' || n)
+                ORDER BY embedding <-> point_of(0) LIMIT 5),
+          by_table('docs', format('meta -> ''list'' ? ''x%s''', n), k => 5),
+          'rescan for an element')
+FROM generate_series(1, 3) n;
 RESET ALL;
 
 -- What the manual says to index, for a range or a negation on a field.
