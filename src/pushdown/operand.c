@@ -154,6 +154,8 @@ find_accessor(Node *node, List **arguments)
 {
 	Oid function = hnswf_called_function(node, arguments);
 
+	if (!OidIsValid(function))
+		return NULL;
 	for (int i = 0; i < lengthof(accessors); i++)
 		if (accessors[i].function == function)
 			return &accessors[i];

@@ -185,7 +185,7 @@ SELECT filters('fields', $$jsonb_path_match(meta, '$.n > $value', '{"value": 98}
 SELECT filters('fields', format('jsonb_path_match(meta, %L)', path), NULL)
 FROM unnest(ARRAY['$.n > "98"', '98 < $.n', '$.deep.n > 98', '$.n.abs() > 0', '$.n + 1 > 98', '$.n > 98 || $.k == "v4"',
                   '!($.n > 98)', '($.n > 98).type() == "boolean"', '$.n != 4', '$.n <= null']) path;
-SELECT filters('fields', $$meta @@ '$.n > 98' OR meta @@ '$.n < 1'$$, 9);
+SELECT filters('fields', $$meta @@ '$.n > 98' OR (meta ->> 'n')::numeric < 1$$, 9);
 SELECT filters('fields', $$meta -> 'deep' @@ '$.n > 98'$$, NULL);
 SELECT filters('fields', $$meta @? '$.n > 98'$$, NULL);
 SELECT filters('fields', 'jsonb_path_match(meta, $1, $2)', NULL, $$'$.n > $value', '{"value": 98}'$$);
