@@ -19,6 +19,8 @@
 
 #include "filter/tree.h"
 #include "pushdown/derive.h"
+#include "pushdown/elements.h"
+#include "pushdown/jsonrange.h"
 #include "pushdown/operand.h"
 #include "pushdown/subquery.h"
 #include "pushdown/value.h"
@@ -128,25 +130,33 @@ classify_operator(Deriver *deriver, const HnswfKeyColumn *column, Oid opno,
 }
 
 static bool
-derive_comparison(Deriver *deriver, Node *left, Oid opno, Oid collation,
-				  HnswfQuantifier quantifier, Expr *right)
+compare_operand(Deriver *deriver, const HnswfOperand *operand, Oid opno,
+				Oid collation, HnswfQuantifier quantifier, Expr *right)
 {
-	HnswfOperand operand;
-	HnswfOperator op;
-	HnswfStep *test;
 	Oid type = InvalidOid;
+	HnswfOperator op =
+		classify_operator(deriver, &operand->column, opno, collation, &type);
+	HnswfStep *test;
 
-	if (!hnswf_match_operand(deriver->index, left, &operand))
-		return false;
-	op = classify_operator(deriver, &operand.column, opno, collation, &type);
-	if (operand.as_text)
+	if (operand->as_text)
 		op = op == HNSWF_OP_EQUAL && type == TEXTOID ? HNSWF_OP_TEXT_EQUAL
 													 : HNSWF_OP_NONE;
-	test = add_test(deriver, &operand, op, type);
+	test = add_test(deriver, operand, op, type);
 	if (test == NULL)
 		return false;
 	test->quantifier = quantifier;
 	return add_value(deriver, right);
+}
+
+static bool
+derive_comparison(Deriver *deriver, Node *left, Oid opno, Oid collation,
+				  HnswfQuantifier quantifier, Expr *right)
+{
+	HnswfOperand operand;
+
+	return hnswf_match_operand(deriver->index, left, &operand) &&
+		   compare_operand(deriver, &operand, opno, collation, quantifier,
+						   right);
 }
 
 static bool
@@ -210,6 +220,21 @@ derive_function(Deriver *deriver, FuncExpr *call)
 		   (!test->has_variables || add_value(deriver, lthird(call->args)));
 }
 
+/* The ranges of a jsonpath are tested beside its terms, on other columns. */
+static bool
+derive_call(Deriver *deriver, Expr *call)
+{
+	Expr *ranges = hnswf_jsonpath_ranges(deriver->index, call);
+	HnswfStep *both = ranges ? add_step(deriver, HNSWF_STEP_AND) : NULL;
+	bool derived = IsA(call, OpExpr)
+					   ? derive_operator(deriver, (OpExpr *) call)
+					   : derive_function(deriver, (FuncExpr *) call);
+
+	if (derived && both != NULL)
+		both->count = derive_clause(deriver, ranges) ? 2 : 1;
+	return derived;
+}
+
 static bool
 derive_null_test(Deriver *deriver, NullTest *clause)
 {
@@ -237,12 +262,12 @@ derive_flag(Deriver *deriver, Expr *column, bool value)
 }
 
 static Expr *
-make_null_test(Expr *argument, NullTestType type)
+make_boolean_test(Expr *argument, BoolTestType type)
 {
-	NullTest *test = makeNode(NullTest);
+	BooleanTest *test = makeNode(BooleanTest);
 
 	test->arg = argument;
-	test->nulltesttype = type;
+	test->booltesttype = type;
 	test->location = -1;
 	return (Expr *) test;
 }
@@ -252,7 +277,7 @@ static Expr *
 expand_boolean_test(BooleanTest *test)
 {
 	Expr *opposite = (Expr *) negate_clause((Node *) test->arg);
-	Expr *unknown = make_null_test(test->arg, IS_NULL);
+	Expr *unknown = hnswf_make_null_test(test->arg, IS_NULL);
 
 	switch (test->booltesttype)
 	{
@@ -267,7 +292,7 @@ expand_boolean_test(BooleanTest *test)
 		case IS_UNKNOWN:
 			return unknown;
 		default:
-			return make_null_test(test->arg, IS_NOT_NULL);
+			return hnswf_make_null_test(test->arg, IS_NOT_NULL);
 	}
 }
 
@@ -286,13 +311,31 @@ expand_distinct(DistinctExpr *test, bool distinct)
 	 * value first, where it counts as always reached.
 	 */
 	List *nulls =
-		list_make2(make_null_test(column_first ? right : left, IS_NULL),
-				   make_null_test(column_first ? left : right, IS_NULL));
+		list_make2(hnswf_make_null_test(column_first ? right : left, IS_NULL),
+				   hnswf_make_null_test(column_first ? left : right, IS_NULL));
 
 	if (distinct)
 		return make_orclause(
 			list_insert_nth(nulls, 1, negate_clause((Node *) same)));
 	return make_orclause(list_make2(same, make_andclause(nulls)));
+}
+
+/* A clause that is true for the same rows, and reaches the same parts. */
+static Expr *
+expand_first_when(CaseExpr *clause)
+{
+	CaseWhen *first = linitial_node(CaseWhen, clause->args);
+	CaseExpr *rest = palloc(sizeof(CaseExpr));
+	List *taken;
+	List *passed;
+
+	*rest = *clause;
+	rest->args = list_copy_tail(clause->args, 1);
+	taken = list_make2(make_boolean_test(first->expr, IS_TRUE), first->result);
+	passed = list_make2(make_boolean_test(first->expr, IS_NOT_TRUE),
+						rest->args != NIL ? (Expr *) rest : clause->defresult);
+	return make_orclause(
+		list_make2(make_andclause(taken), make_andclause(passed)));
 }
 
 /* Notes that later arms are reached only if this one leaves the result open. */
@@ -302,18 +345,15 @@ pass_arm(Deriver *deriver, Expr *arm, BoolExprType type)
 	HnswfReach *reach = &deriver->reach;
 	Expr *value =
 		hnswf_early_value(deriver->root, arm, *reach, &deriver->out.may_fail);
-	BooleanTest *open;
+	BoolTestType open = type == OR_EXPR ? IS_NOT_TRUE : IS_NOT_FALSE;
 
 	if (value == NULL || list_length(reach->guards) == HNSWF_MAX_DEPTH)
 	{
 		reach->some_rows = true;
 		return;
 	}
-	open = makeNode(BooleanTest);
-	open->arg = arm;
-	open->booltesttype = type == OR_EXPR ? IS_NOT_TRUE : IS_NOT_FALSE;
-	open->location = -1;
-	reach->guards = lappend(list_copy(reach->guards), open);
+	reach->guards =
+		lappend(list_copy(reach->guards), make_boolean_test(arm, open));
 }
 
 /* An AND can do without some of its arms, but an OR needs them all. */
@@ -346,11 +386,32 @@ derive_not(Deriver *deriver, Expr *argument)
 	return derive_flag(deriver, argument, false);
 }
 
+/* A signature leaves arrays out, so an element has the path of its array. */
+static bool
+derive_element_test(Deriver *deriver, const HnswfElementTest *test)
+{
+	HnswfOperand operand;
+
+	if (!hnswf_match_operand(deriver->index, test->array, &operand))
+		return false;
+	operand.as_text = true;
+
+	/* The query needs no value for an empty array. */
+	deriver->reach.some_rows = true;
+	return compare_operand(deriver, &operand, test->opno, test->collation,
+						   test->quantifier, test->value);
+}
+
 static bool
 derive_subquery(Deriver *deriver, Node *subplan)
 {
-	Expr *list = hnswf_subquery_as_list(deriver->root, deriver->index, subplan);
+	HnswfElementTest test;
+	Expr *list;
 
+	if (IsA(subplan, SubPlan) &&
+		hnswf_match_element_test(deriver->root, (SubPlan *) subplan, &test))
+		return derive_element_test(deriver, &test);
+	list = hnswf_subquery_as_list(deriver->root, deriver->index, subplan);
 	return list != NULL && derive_clause(deriver, list);
 }
 
@@ -370,11 +431,10 @@ derive_node(Deriver *deriver, Expr *clause)
 				return derive_not(deriver, get_notclausearg(clause));
 			return derive_arms(deriver, (BoolExpr *) clause);
 		case T_OpExpr:
-			return derive_operator(deriver, (OpExpr *) clause);
+		case T_FuncExpr:
+			return derive_call(deriver, clause);
 		case T_ScalarArrayOpExpr:
 			return derive_list(deriver, (ScalarArrayOpExpr *) clause);
-		case T_FuncExpr:
-			return derive_function(deriver, (FuncExpr *) clause);
 		case T_NullTest:
 			return derive_null_test(deriver, (NullTest *) clause);
 		case T_BooleanTest:
@@ -384,6 +444,10 @@ derive_node(Deriver *deriver, Expr *clause)
 			deriver->out.exact = false;
 			return derive_clause(
 				deriver, expand_distinct((DistinctExpr *) clause, true));
+		case T_CaseExpr:
+			return ((CaseExpr *) clause)->arg == NULL &&
+				   derive_clause(deriver,
+								 expand_first_when((CaseExpr *) clause));
 		case T_SubPlan:
 		case T_AlternativeSubPlan:
 			return derive_subquery(deriver, (Node *) clause);

@@ -79,6 +79,13 @@ INSERT INTO shapes VALUES
   ($$notes::jsonb -> 'list' ?| $1$$, 90, '{"{x4, z}"}'),
   ($$notes::jsonb -> 'list' ?& $1$$, 90, '{"{x4, y}"}'),
   ('notes::jsonb @@ $1::jsonpath', 90, ARRAY['$.k == "v4" && ($.n < 90 || $.n > 95)']),
+  ($$CASE WHEN $1::text IS NULL THEN meta ->> 'k' IS NULL ELSE meta ->> 'k' = $1 END$$, 90, '{v4}'),
+  ($$CASE WHEN jsonb_typeof(meta -> 'n') = 'number' THEN (meta ->> 'n')::integer > $1 END$$, 0, '{98}'),
+  ('CASE WHEN tenant > $1 THEN starred WHEN tenant = $2 THEN true ELSE false END', 0, '{50, 7}'),
+  ($$EXISTS (SELECT FROM jsonb_array_elements_text(meta -> 'list') e WHERE e = $1)$$, 90, '{x4}'),
+  ($$CASE WHEN jsonb_typeof(meta -> 'list') = 'array'
+          THEN EXISTS (SELECT 1 FROM jsonb_array_elements_text(meta -> 'list') e WHERE e = ANY($1::text[]))
+          ELSE meta ->> 'list' = ANY($1::text[]) END$$, 90, '{"{x4, none}"}'),
   ('words @@ $1', 30, '{w4 & common & !w5}'),
   ($$plainto_tsquery('simple', $1) @@ words$$, 30, '{w4}');
 
@@ -97,6 +104,30 @@ SELECT is_empty($$SELECT condition FROM shapes
 SELECT filters('docs', condition, NULL)
 FROM unnest(ARRAY[$$groups <> '{5}'$$, $$NOT groups && '{5}'$$, '5 <> ANY(groups)', $$meta <> '{}'$$,
                   $$meta ->> 'k' <> 'v4'$$, $$meta -> 'key4' IS NULL$$]) condition;
+
+-- A value in a branch that no row takes raises no error.
+SELECT filters('docs', condition, 0, '0')
+FROM unnest(ARRAY['CASE WHEN $1::int <> 0 THEN tenant = 100 / $1 ELSE tenant = 7 END',
+                  'CASE WHEN nullif($1::int, 0) > 0 THEN tenant = 100 / $1 ELSE tenant = 7 END',
+                  'CASE WHEN tenant = 500 THEN tenant = 100 / $1 ELSE starred END',
+                  'CASE WHEN tenant = 500 THEN tenant = (SELECT 100 / $1) ELSE starred END']) condition;
+SELECT filters('docs', $$EXISTS (SELECT FROM jsonb_array_elements_text(meta -> 'absent') e
+                                 WHERE e = (100 / $1)::text)$$, NULL, '0');
+
+-- Subqueries over elements that are true of other rows too, or whose value is their own.
+SELECT filters('docs', format('EXISTS (SELECT %s FROM jsonb_array_elements_text(meta -> ''list'') %s)',
+                              output, rest), NULL)
+FROM (VALUES ('count(*)', $$e WHERE e = 'x4'$$),
+             ('1', $$e WHERE e = 'x4' GROUP BY ()$$),
+             ('1', $$e WHERE e = 'x4' HAVING true$$),
+             ('1', $$e WHERE e = 'x4' UNION SELECT 1$$),
+             ('1', $$e WHERE e <> 'x4'$$),
+             ('1', $$e WHERE e = 'x4' OR starred$$),
+             ('1', $$e WHERE e = lower(e)$$),
+             ('1', $$e WHERE e = 'x' || tenant$$),
+             ('1', $$e WHERE e = (SELECT 'x4')$$),
+             ('1', $$e, unnest('{x4}'::text[]) u WHERE u = 'x4'$$),
+             ('1', $$WITH ORDINALITY e (e, n) WHERE n = 1$$)) AS subqueries (output, rest);
 
 -- ALL over nothing is true even of a path that cannot be followed.
 SELECT filters('docs', $$meta #>> '{absent, 0, 0, 0, 0}' = ALL('{}')$$);
@@ -125,14 +156,39 @@ SELECT is(ARRAY(SELECT id FROM docs WHERE tenant = n OR 'tag' || n = ANY(tags) A
           by_table('docs', format('tenant = %s OR ''tag%1$s'' = ANY(tags) AND %1$s > 1', n), k => 5),
           'rescan')
 FROM generate_series(1, 3) n;
+SELECT is(ARRAY(SELECT id FROM docs
+                WHERE EXISTS (SELECT FROM jsonb_array_elements_text(meta -> 'list') e WHERE e = 'x' || n)
+                ORDER BY embedding <-> point_of(0) LIMIT 5),
+          by_table('docs', format('meta -> ''list'' ? ''x%s''', n), k => 5),
+          'rescan for an element')
+FROM generate_series(1, 3) n;
 RESET ALL;
 
 -- What the manual says to index, for a range or a negation on a field.
 CREATE TABLE fields AS SELECT id, embedding, meta FROM docs;
-CREATE INDEX ON fields USING hnswf (embedding, ((meta ->> 'n')::numeric), (meta ->> 'k'), (meta @> '{"flag": false}'));
+CREATE INDEX expressions ON fields USING hnswf (embedding, ((meta ->> 'n')::numeric), (meta ->> 'k'), (meta @> '{"flag": false}'));
 SELECT filters('fields', condition)
 FROM unnest(ARRAY['(meta ->> ''n'')::numeric >= 98', 'meta ->> ''k'' NOT IN (''v1'', ''v2'')',
                   'NOT meta @> ''{"flag": false}''']) condition;
+
+-- Ranges in a jsonpath use the cast, whatever else the field holds.
+INSERT INTO fields
+SELECT -id, point_of(-id::int), meta::jsonb
+FROM unnest(ARRAY['{"n": "99"}', '{"n": null}', '[{"n": 99}]', '[{"n": [0, 99]}]', '{"n": 98.5}', '{"n": -1}',
+                  '{"n": 50, "deep": {"n": 99}}', '99', NULL]) WITH ORDINALITY AS v (meta, id);
+CREATE INDEX ON fields USING hnswf (embedding, meta, ((meta ->> 'n')::numeric));
+DROP INDEX expressions;
+SELECT filters('fields', format('jsonb_path_match(meta, %L, silent => true)', path), 9)
+FROM unnest(ARRAY['$.n > 98', '$.n >= 98.5', '$.n < -0.5', 'strict $.n <= 0', '$.n > 7 && $.n < 9 && $.k != "v4"',
+                  '$.n < 1 || $.n > 98']) path;
+SELECT filters('fields', $$jsonb_path_match(meta, '$.n > $value', '{"value": 98}')$$, 9);
+SELECT filters('fields', format('jsonb_path_match(meta, %L)', path), NULL)
+FROM unnest(ARRAY['$.n > "98"', '98 < $.n', '$.deep.n > 98', '$.n.abs() > 0', '$.n + 1 > 98', '$.n > 98 || $.k == "v4"',
+                  '!($.n > 98)', '($.n > 98).type() == "boolean"', '$.n != 4', '$.n <= null']) path;
+SELECT filters('fields', $$meta @@ '$.n > 98' OR (meta ->> 'n')::numeric < 1$$, 9);
+SELECT filters('fields', $$meta -> 'deep' @@ '$.n > 98'$$, NULL);
+SELECT filters('fields', $$meta @? '$.n > 98'$$, NULL);
+SELECT filters('fields', 'jsonb_path_match(meta, $1, $2)', NULL, $$'$.n > $value', '{"value": 98}'$$);
 
 -- Prefixes.  The keys know nothing of the ten strings of over 16 bytes.
 CREATE TABLE files AS
