@@ -12,12 +12,15 @@ sql($node, q{CALL create_items(30000, dimensions => 3, options => 'm = 4, ef_con
 my $cells = sql($node, "SELECT cells FROM hnswf_info('items_index')");
 
 # How many of the index's pages the statement asks for, and how many it reads.
+# The restart empties the buffers, and leaves no session with counts to report.
 sub pages
 {
-	my ($statement) = @_;
+	my ($statement, $before) = @_;
 	my $count = "SELECT pg_stat_force_next_flush();
 		SELECT idx_blks_hit + idx_blks_read, idx_blks_read FROM pg_statio_user_indexes;";
-	my @counts = sql($node, "$count $statement; $count") =~ /^(\d+)\|(\d+)$/mg;
+
+	$node->restart;
+	my @counts = sql($node, ($before // '') . "; $count $statement; $count") =~ /^(\d+)\|(\d+)$/mg;
 
 	return ($counts[2] - $counts[0], $counts[3] - $counts[1]);
 }
@@ -28,9 +31,7 @@ for my $statement ('VACUUM items', 'ANALYZE items')
 }
 
 sql($node, 'DELETE FROM items WHERE id = 5');
-$node->restart;
-sql($node, 'VACUUM items');
-cmp_ok((pages("SELECT FROM hnswf_info('items_index')"))[1],
+cmp_ok((pages("SELECT FROM hnswf_info('items_index')", 'VACUUM items'))[1],
 	'>', $cells / 2, 'a VACUUM leaves few of the cells that it passed in buffers');
 is(sql($node, "SELECT live_rows, dead_rows FROM hnswf_info('items_index')"), '29999|0', 'and removes the row');
 cmp_ok((pages('VACUUM items'))[0], '<', $cells / 4, 'so the next has nothing to do');
