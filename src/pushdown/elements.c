@@ -4,7 +4,7 @@
  *
  * The form is EXISTS (SELECT FROM jsonb_array_elements_text(array) element
  * WHERE element = value), or the same with = ANY.  Core runs it for each row,
- *as a SubPlan that receives the row's columns as parameters.
+ * as a SubPlan that receives the row's columns as parameters.
  */
 #include "postgres.h"
 

@@ -5,7 +5,7 @@
  * A signature has no order, but (meta ->> 'year')::numeric does.  If the index
  * has that, then '$.year > 2020' implies that it is over 2020, or else NULL:
  * lax mode also looks into a document that is an array.  No row in the index
- *has an array as its year, since the cast would have refused it.
+ * has an array as its year, since the cast would have refused it.
  */
 #include "postgres.h"
 

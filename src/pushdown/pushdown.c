@@ -23,6 +23,7 @@
 #include "base/compat.h"
 #include "filter/filter.h"
 #include "pushdown/derive.h"
+#include "pushdown/jsonrange.h"
 #include "pushdown/operand.h"
 #include "pushdown/pushdown.h"
 
@@ -242,14 +243,23 @@ derive_conditions(PlannerInfo *root, IndexPath *path, bool restricted)
 	foreach(cell, index->indrestrictinfo)
 	{
 		RestrictInfo *rinfo = lfirst_node(RestrictInfo, cell);
+		IndexClause *matched = find_clause(path, rinfo);
 		IndexClause *clause;
 
-		if (rinfo->pseudoconstant || find_clause(path, rinfo) != NULL ||
+		if (rinfo->pseudoconstant ||
 			is_restricted(root, index->rel, rinfo) != restricted)
 			continue;
+
+		/* Core's match of a jsonpath tests only the document's own column. */
+		if (matched != NULL &&
+			hnswf_jsonpath_ranges(index, rinfo->clause) == NULL)
+			continue;
 		clause = derive_index_clause(root, index, rinfo, false);
-		if (clause != NULL)
-			insert_clause(path, clause);
+		if (clause == NULL)
+			continue;
+		path->indexclauses =
+			list_delete_ptr(list_copy(path->indexclauses), matched);
+		insert_clause(path, clause);
 	}
 }
 

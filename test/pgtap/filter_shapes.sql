@@ -178,7 +178,7 @@ FROM unnest(ARRAY['{"n": "99"}', '{"n": null}', '[{"n": 99}]', '[{"n": [0, 99]}]
                   '{"n": 50, "deep": {"n": 99}}', '99', NULL]) WITH ORDINALITY AS v (meta, id);
 CREATE INDEX ON fields USING hnswf (embedding, meta, ((meta ->> 'n')::numeric));
 DROP INDEX expressions;
-SELECT filters('fields', format('jsonb_path_match(meta, %L, silent => true)', path), 9)
+SELECT filters('fields', format('meta @@ %L', path), 9)
 FROM unnest(ARRAY['$.n > 98', '$.n >= 98.5', '$.n < -0.5', 'strict $.n <= 0', '$.n > 7 && $.n < 9 && $.k != "v4"',
                   '$.n < 1 || $.n > 98']) path;
 SELECT filters('fields', $$jsonb_path_match(meta, '$.n > $value', '{"value": 98}')$$, 9);

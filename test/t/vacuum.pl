@@ -31,7 +31,7 @@ for my $statement ('VACUUM items', 'ANALYZE items')
 }
 
 sql($node, 'DELETE FROM items WHERE id = 5');
-cmp_ok((pages("SELECT FROM hnswf_info('items_index')", 'VACUUM items'))[1],
+cmp_ok((pages('SET enable_seqscan = off; SELECT FROM items WHERE tenant = 77', 'VACUUM items'))[1],
 	'>', $cells / 2, 'a VACUUM leaves few of the cells that it passed in buffers');
 is(sql($node, "SELECT live_rows, dead_rows FROM hnswf_info('items_index')"), '29999|0', 'and removes the row');
 cmp_ok((pages('VACUUM items'))[0], '<', $cells / 4, 'so the next has nothing to do');
