@@ -9,7 +9,7 @@
  * The more cells are open at once, the more compact they are, and the more
  * space is idle.  So in an emptier index a row goes farther to find room, which
  * stops the index from growing under churn.  An index that was emptied keeps
- *its centroids, and adds no cell until it is as full as it was.
+ * its centroids, and adds no cell until it is as full as it was.
  */
 #include "postgres.h"
 

@@ -21,17 +21,20 @@ hnswf_predictor(const HnswfMeta *meta, HnswfStrategy strategy)
 			   : &hnswf_default_predictors[kind];
 }
 
-/* Beyond the two measured targets, the prediction is taken at its word. */
+/*
+ * Beyond the stricter target, the prediction is taken at its word.  Below the
+ * other, misses can rise faster than predicted, so it counts half.
+ */
 static double
 of_trial(const HnswfMeta *meta, int trial, double target)
 {
 	const float *thresholds = meta->calibration.results[trial].thresholds;
 	double position = hnswf_target_position(target);
 	double nearest = Min(Max(position, 0), 1);
+	double beyond = position < 0 ? position / 2 : position - nearest;
 
 	return thresholds[0] + nearest * (thresholds[1] - thresholds[0]) +
-		   (position - nearest) *
-			   log(hnswf_target_misses[1] / hnswf_target_misses[0]);
+		   beyond * log(hnswf_target_misses[1] / hnswf_target_misses[0]);
 }
 
 static double
