@@ -43,6 +43,9 @@ typedef struct HnswfScanControl
 
 	HnswfDistanceLimit limit;
 
+	/* Offer accept_row the matches of a few cells, with no search. */
+	bool only_sample;
+
 	/* accept_row may set this as it rejects a row, and the scan then ends. */
 	bool interrupted;
 

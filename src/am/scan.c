@@ -4,9 +4,9 @@
  *
  * A scan returns the rows that have codes, reranked, and before or after them
  * lists those that have none.  With no ORDER BY, or with a query that is
- *equally far from everything, it lists them all.  It holds no pin on the index
- *between calls, which is safe under an MVCC snapshot: a TID that is recycled
- *meanwhile can only lead to a row too new to see.
+ * equally far from everything, it lists them all.  It holds no pin on the index
+ * between calls, which is safe under an MVCC snapshot: a TID that is recycled
+ * meanwhile can only lead to a row too new to see.
  */
 #include "postgres.h"
 
@@ -29,6 +29,8 @@
 #include "store/handle.h"
 
 #define MAX_RUN_BLOCK ((Size) 1024 * 1024)
+
+#define SAMPLED_CELLS 16
 
 /* Of an ordered scan. */
 typedef enum Stage
@@ -199,6 +201,7 @@ start_search(ScanState *state, const float *vector)
 		&run->matcher, query, Max(run->report.estimated_selectivity, 1e-9),
 		run->report.approximate ? &state->control->settings : NULL,
 		memory - memory / 4);
+	hnswf_search_set_limit(run->search, state->control->limit.bound);
 	run->reranker = hnswf_reranker_create(run->search, state->reader,
 										  state->control, memory / 4);
 	run->parts &= ~HNSWF_WALK_CODED;
@@ -223,6 +226,8 @@ start_ordering(IndexScanDesc scan, ScanState *state)
 	run->report.strategy = run->report.final_strategy = HNSWF_EXACT;
 	run->report.approximate = state->control->approximate;
 	run->query_is_null = order->sk_flags & SK_ISNULL;
+	if (state->control->only_sample)
+		return;
 	if (run->query_is_null)
 	{
 		if (!isnan(state->control->limit.distance))
@@ -260,6 +265,14 @@ start_stage(ScanState *state, Stage stage)
 		parts = ~nulls;
 	run->stage = stage;
 	run->listing.walk = (HnswfCellWalk){run->parts & parts};
+
+	if (control->only_sample)
+	{
+		uint32 cells = hnswf_cell_count(state->store);
+
+		run->listing.walk.parts &= HNSWF_WALK_CODED;
+		run->listing.walk.cell = cells - Min(cells, SAMPLED_CELLS);
+	}
 }
 
 /* A scan that needs no columns is planned as index-only, and wants a tuple. */
@@ -431,6 +444,19 @@ hnswf_scan_set_control(IndexScanDesc scan, const HnswfScanControl *control)
 	/* A search that has begun must keep the control that it began with. */
 	Assert(state->run == NULL);
 	state->control = control;
+}
+
+double
+hnswf_scan_selectivity(IndexScanDesc scan)
+{
+	ScanState *state = scan->opaque;
+
+	if (state->run == NULL)
+	{
+		start_run(scan, state);
+		update_report(state);
+	}
+	return state->run->report.estimated_selectivity;
 }
 
 const HnswfScanReport *

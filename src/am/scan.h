@@ -29,7 +29,10 @@ typedef struct HnswfScanReport
 extern void hnswf_scan_set_control(IndexScanDesc scan,
 								   const HnswfScanControl *control);
 
-/* NULL until the scan has been asked for a row. */
+/* As estimated.  This starts an ordered scan, but searches for no row. */
+extern double hnswf_scan_selectivity(IndexScanDesc scan);
+
+/* NULL until the scan has started. */
 extern const HnswfScanReport *hnswf_scan_report(IndexScanDesc scan);
 
 /* The connection's last ordered scan; NULL before the first. */

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "utils/memutils.h"
 
 #include "graph/nearest.h"
@@ -26,6 +28,7 @@ struct HnswfExact
 	bool certain;
 	const HnswfNodeSet *skip;
 	int max_rows;
+	double limit; /* on the operator's result; NaN if there is none */
 
 	HnswfScored floor;	  /* earlier passes had everything up to here */
 	HnswfNearest nearest; /* of this pass; a heap once that is over */
@@ -45,11 +48,18 @@ hnswf_exact_create(HnswfMatcher *matcher, const HnswfQuery *query, bool certain,
 	exact->query = query;
 	exact->certain = certain;
 	exact->skip = skip;
+	exact->limit = NAN;
 	exact->max_rows = (int) Max(max_rows, FIRST_PASS_ROWS);
 	exact->nearest = (HnswfNearest){0};
 	hnswf_queue_init(&exact->nearest.queue, 2 * FIRST_PASS_ROWS);
 	matcher->keys.locked = true;
 	return exact;
+}
+
+void
+hnswf_exact_set_limit(HnswfExact *exact, double distance)
+{
+	exact->limit = distance;
 }
 
 static void
@@ -65,8 +75,8 @@ score_cell(HnswfExact *exact, const HnswfCellWalk *walk)
 	if (skipped != NULL)
 		hnswf_mask_subtract(&mask, skipped);
 	batch->n = hnswf_mask_nodes(store, walk->cell, &mask, batch->nodes);
-	hnswf_batch_prefetch(store, batch);
-	hnswf_batch_score_locked(store, exact->query, batch, exact->certain);
+	hnswf_batch_score_locked(store, exact->query, batch, exact->certain,
+							 exact->limit);
 }
 
 static void

@@ -22,6 +22,9 @@ extern HnswfExact *hnswf_exact_create(HnswfMatcher *matcher,
 /* A heap of the rows that come next, which may be empty though more follow. */
 extern const HnswfQueue *hnswf_exact_upcoming(const HnswfExact *exact);
 
+/* Before the first row: those certain to be farther may be left out. */
+extern void hnswf_exact_set_limit(HnswfExact *exact, double distance);
+
 /* HNSWF_FARTHEST when there are no more. */
 extern HnswfScored hnswf_exact_next(HnswfExact *exact);
 

@@ -70,6 +70,13 @@ hnswf_search_create(HnswfMatcher *matcher, const HnswfQuery *query,
 	return search;
 }
 
+void
+hnswf_search_set_limit(HnswfSearch *search, double distance)
+{
+	if (search->exact != NULL)
+		hnswf_exact_set_limit(search->exact, distance);
+}
+
 /* Stages end at round numbers, as LIMITs do. */
 static int64
 stage_for(int64 n)

@@ -35,6 +35,9 @@ extern HnswfSearch *hnswf_search_create(HnswfMatcher *matcher,
 										const HnswfSettings *settings,
 										Size memory);
 
+/* Before the first candidate: those certain to be farther are not wanted. */
+extern void hnswf_search_set_limit(HnswfSearch *search, double distance);
+
 /* Searches far enough for the n-th candidate to be right, if it has not yet. */
 extern void hnswf_search_require(HnswfSearch *search, int64 n);
 

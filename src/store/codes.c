@@ -7,9 +7,14 @@
 #include <math.h>
 
 #include "store/codes.h"
+#include "vector/bounds.h"
 
 /* Beyond this, the CPU's own prefetcher does better than we can. */
 #define PREFETCH_BYTES 512
+
+/* A pass under locks prefetches so many codes at a time, so far ahead. */
+#define STEP_CODES 8
+#define AHEAD_CODES 16
 
 void
 hnswf_batch_prefetch(const HnswfStore *store, HnswfBatch *batch)
@@ -74,28 +79,59 @@ hnswf_batch_score(HnswfStore *store, const HnswfQuery *query, HnswfBatch *batch)
 	store->work.distances += batch->n;
 }
 
-/* Scores the nodes from "start" on that share a page; returns how many. */
+/* For the step of codes that begins there. */
+static inline void
+prefetch_step(const HnswfStore *store, const HnswfBatch *batch, int start)
+{
+	const HnswfPlace *places = batch->places;
+	Size size = Min(store->layout->code_size, PREFETCH_BYTES);
+	int n = Min(STEP_CODES, batch->n - start);
+
+	if (n <= 0)
+		return;
+
+	/* Small codes that lie side by side share cache lines. */
+	if (places[start + n - 1].block == places[start].block &&
+		places[start + n - 1].offset == places[start].offset + (n - 1) * size)
+		hnswf_prefetch(store, places[start], n * size);
+	else
+		for (int i = start; i < start + n; i++)
+			hnswf_prefetch(store, places[i], size);
+}
+
+/*
+ * Scores the nodes from "start" on that share a page; returns how many.  Unless
+ * they are beyond the limit, they move to position *kept, which advances.
+ */
 static int
 score_page(HnswfStore *store, const HnswfQuery *query, HnswfBatch *batch,
-		   int start, bool certain)
+		   int start, int *kept, bool certain, double limit)
 {
 	const HnswfCode *codes[HNSWF_BATCH_SIZE];
 	const HnswfPlace *places = &batch->places[start];
-	float *estimates = &batch->estimates[start];
+	float *estimates = &batch->estimates[*kept];
 	Buffer buffer = hnswf_lock_page(store, places[0].block, HNSWF_PAGE_CODES,
 									BUFFER_LOCK_SHARE);
+	const char *page = BufferGetPage(buffer);
 	int n = 0;
 
 	for (; start + n < batch->n && places[n].block == places[0].block; n++)
-		codes[n] = (const void *) (BufferGetPage(buffer) + places[n].offset);
+		codes[n] = (const void *) (page + places[n].offset);
 
-	hnswf_estimate_each(query, codes, n, estimates);
-	for (int i = 0; certain && i < n; i++)
+	for (int i = 0; i < n; i += STEP_CODES)
 	{
-		float bound = estimates[i] - hnswf_margin(query, codes[i], estimates[i],
-												  HNSWF_MARGIN_CERTAIN);
-
-		estimates[i] = isnan(bound) ? -INFINITY : bound;
+		prefetch_step(store, batch, start + i + AHEAD_CODES);
+		hnswf_estimate_each(query, codes + i, Min(STEP_CODES, n - i),
+							estimates + i);
+	}
+	if (!certain || isnan(limit) ||
+		!hnswf_all_are_beyond(query, codes, n, estimates, limit))
+	{
+		if (certain)
+			hnswf_bound_each(query, codes, n, estimates);
+		memmove(&batch->nodes[*kept], &batch->nodes[start],
+				n * sizeof(HnswfNode));
+		*kept += n;
 	}
 	UnlockReleaseBuffer(buffer);
 	return n;
@@ -103,11 +139,19 @@ score_page(HnswfStore *store, const HnswfQuery *query, HnswfBatch *batch,
 
 void
 hnswf_batch_score_locked(HnswfStore *store, const HnswfQuery *query,
-						 HnswfBatch *batch, bool certain)
+						 HnswfBatch *batch, bool certain, double limit)
 {
-	for (int done = 0; done < batch->n;)
-		done += score_page(store, query, batch, done, certain);
-	store->work.distances += batch->n;
+	int n = batch->n;
+	int kept = 0;
+
+	for (int i = 0; i < n; i++)
+		batch->places[i] = hnswf_node_code_place(store, batch->nodes[i]);
+	for (int i = 0; i < AHEAD_CODES; i += STEP_CODES)
+		prefetch_step(store, batch, i);
+	for (int done = 0; done < n;)
+		done += score_page(store, query, batch, done, &kept, certain, limit);
+	store->work.distances += n;
+	batch->n = kept;
 }
 
 void
