@@ -124,6 +124,8 @@ hnswf_window_bound(const WindowClause *window, const WindowFunc *function)
 					(node)->ss.ps.state->es_snapshot, &(node)->iss_Instrument, \
 					(node)->iss_NumScanKeys, (node)->iss_NumOrderByKeys)
 
+#define hnswf_hash_entry_tuple(entry) TupleHashEntryGetTuple(entry)
+
 #define hnswf_run_executor(desc) ExecutorRun(desc, ForwardScanDirection, 0)
 
 /* The last parameter of ExecutorRun_hook, if it has one after the count. */
@@ -154,6 +156,8 @@ hnswf_bitmap_next(HnswfBitmapIterator *iterator, BlockNumber *block,
 	index_beginscan((node)->ss.ss_currentRelation, (node)->iss_RelationDesc,   \
 					(node)->ss.ps.state->es_snapshot, (node)->iss_NumScanKeys, \
 					(node)->iss_NumOrderByKeys)
+
+#define hnswf_hash_entry_tuple(entry) ((entry)->firstTuple)
 
 #define hnswf_run_executor(desc)                                               \
 	ExecutorRun(desc, ForwardScanDirection, 0, true)

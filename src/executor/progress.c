@@ -26,7 +26,7 @@
 #define PAGE_TIME 300.0 /* nanoseconds, in a sequential scan */
 
 /* The part of a sequential scan's time that a search may spend first. */
-#define SEARCH_SHARE 0.35
+#define SEARCH_SHARE 0.2
 
 /* Fewer rows take too little time to matter. */
 #define MIN_READS 256
@@ -91,14 +91,30 @@ hnswf_begin_change(HnswfProgress *progress)
 	progress->accepted = progress->rejected = 0;
 }
 
+/* A sequential scan asks in order, so it seldom needs a search. */
 bool
-hnswf_was_returned(const HnswfProgress *progress, ItemPointer tid)
+hnswf_was_returned(HnswfProgress *progress, ItemPointer tid)
 {
+	const int64 *tids = progress->tids;
 	int64 key = itemptr_encode(tid);
+	int low = progress->position;
+	int high = progress->skipped;
 
-	return progress->skipped > 0 &&
-		   bsearch(&key, progress->tids, progress->skipped, sizeof(int64),
-				   compare_tids) != NULL;
+	if (low > 0 && tids[low - 1] >= key)
+		low = 0;
+	else if (low < high && tids[low] >= key)
+		high = low;
+	while (low < high)
+	{
+		int middle = low + (high - low) / 2;
+
+		if (tids[middle] < key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	progress->position = low;
+	return low < progress->skipped && tids[low] == key;
 }
 
 /* The Filter lacks the clauses that a partial index's predicate implies. */
@@ -122,7 +138,7 @@ expected_matches(HnswfSearchState *state)
 									 &progress->table_pages,
 									 &progress->table_rows, &visible);
 	return progress->table_rows *
-		   hnswf_scan_report(state->scan->iss_ScanDesc)->estimated_selectivity;
+		   hnswf_scan_selectivity(state->scan->iss_ScanDesc);
 }
 
 /* Given the part of those matches that the heap's tests accept. */
@@ -150,10 +166,10 @@ table_scan_is_due(HnswfSearchState *state)
 		state->limit_is_null && isnan(state->control.limit.distance);
 	double matches, accepted, time, last_read;
 
-	if (reads < (wants_all ? 1 : MIN_READS) || !may_scan_table(state))
+	if ((reads < MIN_READS && !wants_all) || !may_scan_table(state))
 		return false;
 	matches = expected_matches(state);
-	accepted = (double) progress->accepted / reads;
+	accepted = reads > 0 ? (double) progress->accepted / reads : 1;
 	time = table_scan_time(state, matches, accepted);
 
 	/* Will the search meet the LIMIT, or run out of rows, in less time? */
@@ -164,7 +180,10 @@ table_scan_is_due(HnswfSearchState *state)
 	last_read *= ESTIMATE_SLACK;
 	if (reads < last_read && last_read * HNSWF_ROW_TIME < time)
 		return false;
-	return wants_all || reads * HNSWF_ROW_TIME > SEARCH_SHARE * time;
+
+	/* A search looks twice as far for a rejected row; see rerank.c. */
+	return wants_all || (reads + (double) progress->rejected) * HNSWF_ROW_TIME >
+							SEARCH_SHARE * time;
 }
 
 static bool

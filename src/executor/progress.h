@@ -18,6 +18,6 @@ extern HnswfChange hnswf_next_change(HnswfSearchState *state, bool at_end);
 
 /* From now on, hnswf_was_returned() is true of all rows noted so far. */
 extern void hnswf_begin_change(HnswfProgress *progress);
-extern bool hnswf_was_returned(const HnswfProgress *progress, ItemPointer tid);
+extern bool hnswf_was_returned(HnswfProgress *progress, ItemPointer tid);
 
 #endif

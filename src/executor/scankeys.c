@@ -16,6 +16,7 @@
 #include "executor/executor.h"
 #include "executor/nodeSubplan.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/resowner.h"
 
@@ -207,9 +208,9 @@ hnswf_copied_subplan(const SubPlan *initplan)
 	return pg_strtoint32(initplan->plan_name + length);
 }
 
-/* Is it the copy of a subquery that has run, and so can raise no new error? */
-static bool
-original_has_run(const HnswfTakenKeys *taken, const SubPlanState *copy)
+/* The subquery that the InitPlan copies, if that has run; else NULL. */
+static SubPlanState *
+hashed_original(const HnswfTakenKeys *taken, const SubPlanState *copy)
 {
 	int id = hnswf_copied_subplan(copy->subplan);
 	ListCell *cell;
@@ -220,9 +221,51 @@ original_has_run(const HnswfTakenKeys *taken, const SubPlanState *copy)
 
 		if (original->subplan->plan_id == id && original->hashtable != NULL &&
 			original->planstate->chgParam == NULL)
-			return true;
+			return original;
 	}
-	return false;
+	return NULL;
+}
+
+/* The subquery's distinct values, as an array in the given context. */
+static Datum
+hashed_values(SubPlanState *subplan, MemoryContext context)
+{
+	TupleHashTable table = subplan->hashtable;
+	Oid type = subplan->subplan->firstColType;
+	ArrayBuildState *array = initArrayResult(type, context, true);
+	TupleHashIterator iterator;
+	TupleHashEntry entry;
+
+	InitTupleHashIterator(table, &iterator);
+	while ((entry = ScanTupleHashTable(table, &iterator)) != NULL)
+	{
+		bool isnull;
+		Datum value =
+			slot_getattr(ExecStoreMinimalTuple(hnswf_hash_entry_tuple(entry),
+											   table->tableslot, false),
+						 1, &isnull);
+
+		accumArrayResult(array, value, isnull, type, context);
+	}
+	TermTupleHashIterator(&iterator);
+	if (subplan->havenullrows)
+		accumArrayResult(array, (Datum) 0, true, type, context);
+	return makeArrayResult(array, context);
+}
+
+/* Sets the InitPlan's result as ExecSetParamPlan() would, without running it.
+ */
+static void
+set_from_original(SubPlanState *copy, SubPlanState *original,
+				  ExprContext *econtext)
+{
+	ParamExecData *param =
+		&econtext->ecxt_param_exec_vals[linitial_int(copy->subplan->setParam)];
+
+	if (DatumGetPointer(copy->curArray) != NULL)
+		pfree(DatumGetPointer(copy->curArray));
+	copy->curArray = hashed_values(original, econtext->ecxt_per_query_memory);
+	*param = (ParamExecData){.value = copy->curArray};
 }
 
 bool
@@ -234,7 +277,7 @@ hnswf_values_have_arrived(const HnswfTakenKeys *taken)
 	{
 		SubPlanState *pending = pending_subquery(lfirst(cell), taken->econtext);
 
-		if (pending == NULL || original_has_run(taken, pending))
+		if (pending == NULL || hashed_original(taken, pending) != NULL)
 			return true;
 	}
 	return false;
@@ -248,8 +291,10 @@ hnswf_fetch_arrived_values(const HnswfTakenKeys *taken)
 	foreach(cell, taken->awaited)
 	{
 		SubPlanState *pending = pending_subquery(lfirst(cell), taken->econtext);
+		SubPlanState *original =
+			pending ? hashed_original(taken, pending) : NULL;
 
-		if (pending != NULL && original_has_run(taken, pending))
-			ExecSetParamPlan(pending, taken->econtext);
+		if (original != NULL)
+			set_from_original(pending, original, taken->econtext);
 	}
 }

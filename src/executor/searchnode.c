@@ -12,6 +12,7 @@
 #include "executor/executor.h"
 #include "common/int.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 
 #include "base/compat.h"
 #include "executor/explain.h"
@@ -20,7 +21,11 @@
 #include "executor/mode.h"
 #include "executor/progress.h"
 #include "executor/searchnode.h"
+#include "executor/subplans.h"
 #include "executor/tablescan.h"
+
+/* Rows that are tested before a search, to get the values of subqueries. */
+#define TRIED_ROWS 4
 
 static CustomScan *
 plan_of(const HnswfSearchState *state)
@@ -100,13 +105,10 @@ begin_search(CustomScanState *node, EState *estate, int eflags)
 
 /* Runs the Index Scan's own tests, in its own order: policies come first. */
 static bool
-accept_row(void *arg, TupleTableSlot *slot)
+passes_early_tests(HnswfSearchState *state, TupleTableSlot *slot)
 {
-	HnswfSearchState *state = arg;
 	ExprContext *econtext = state->css.ss.ps.ps_ExprContext;
 
-	if (hnswf_was_returned(&state->progress, &slot->tts_tid))
-		return false;
 	econtext->ecxt_scantuple = slot;
 	if (!ExecQualAndReset(state->scan->indexqualorig, econtext))
 		InstrCountFiltered2(state->scan, 1);
@@ -114,10 +116,33 @@ accept_row(void *arg, TupleTableSlot *slot)
 		InstrCountFiltered1(state->scan, 1);
 	else
 		return true;
+	return false;
+}
+
+static bool
+accept_row(void *arg, TupleTableSlot *slot)
+{
+	HnswfSearchState *state = arg;
+
+	if (hnswf_was_returned(&state->progress, &slot->tts_tid))
+		return false;
+	if (passes_early_tests(state, slot))
+		return true;
 
 	state->progress.rejected++;
 	state->change = hnswf_next_change(state, false);
 	state->control.interrupted = state->change != HNSWF_CHANGE_NONE;
+	return false;
+}
+
+static bool
+try_row(void *arg, TupleTableSlot *slot)
+{
+	HnswfSearchState *state = arg;
+
+	passes_early_tests(state, slot);
+	state->control.interrupted = ++state->progress.tried >= TRIED_ROWS ||
+								 hnswf_values_have_arrived(&state->taken_keys);
 	return false;
 }
 
@@ -146,14 +171,23 @@ read_limit(HnswfSearchState *state)
 {
 	bool isnull;
 	int64 offset = evaluate_count(state, state->offset, &isnull);
-	int64 quota;
+	bool under_limit = hnswf_search_has(state, HNSWF_PLAN_UNDER_LIMIT);
+	int64 wanted;
 
 	state->count = evaluate_count(state, state->limit, &state->limit_is_null);
 	if (state->limit_is_null ||
-		pg_add_s64_overflow(state->count, offset, &quota))
-		quota = -1;
+		pg_add_s64_overflow(state->count, offset, &wanted))
+		wanted = -1;
+	state->any_order = hnswf_search_has(state, HNSWF_PLAN_UNORDERED) ||
+					   (state->limit_is_null &&
+						(state->quota || (under_limit && offset == 0)));
 	if (state->quota)
-		hnswf_quota_reset(state->quota, quota);
+		hnswf_quota_reset(state->quota, wanted);
+	if (state->run && under_limit)
+	{
+		state->run->wanted = wanted;
+		state->run->any_order = state->any_order;
+	}
 }
 
 static void
@@ -206,6 +240,23 @@ start_scan(HnswfSearchState *state)
 	hnswf_scan_set_control(scan->iss_ScanDesc, control);
 }
 
+/*
+ * The index must wait for a subquery until some row has reached it.  Any row
+ * will do, as it would in a sequential scan, and that saves a first search
+ * without the subquery's test.
+ */
+static void
+try_some_rows(HnswfSearchState *state)
+{
+	state->control.only_sample = true;
+	state->control.accept_row = try_row;
+	ExecProcNode(&state->scan->ss.ps);
+	state->control.only_sample = false;
+
+	hnswf_fetch_arrived_values(&state->taken_keys);
+	start_scan(state);
+}
+
 static void
 start_search(HnswfSearchState *state)
 {
@@ -237,6 +288,9 @@ start_search(HnswfSearchState *state)
 		load_tids(state);
 		control->accept_tid = accept_tid;
 	}
+	if (state->taken_keys.awaited != NIL &&
+		hnswf_search_has(state, HNSWF_PLAN_REPEATABLE))
+		try_some_rows(state);
 }
 
 static void
@@ -247,7 +301,7 @@ make_change(HnswfSearchState *state)
 	{
 		if (state->totals)
 			state->totals->table_scans++;
-		hnswf_sort_table(state);
+		hnswf_begin_table_scan(state);
 		return;
 	}
 
@@ -297,29 +351,22 @@ current_distance(HnswfSearchState *state, bool *isnull)
 static TupleTableSlot *
 next_from_index(HnswfSearchState *state)
 {
-	TupleTableSlot *slot = ExecClearTuple(state->css.ss.ss_ScanTupleSlot);
 	TupleTableSlot *row = ExecProcNode(&state->scan->ss.ps);
-	int last = slot->tts_tupleDescriptor->natts - 1;
+	ItemPointer tid = &state->scan->ss.ss_ScanTupleSlot->tts_tid;
+	NullableDatum distance;
 
 	if (TupIsNull(row))
 		return NULL;
 
-	slot_getallattrs(row);
-	memcpy(slot->tts_values, row->tts_values, last * sizeof(Datum));
-	memcpy(slot->tts_isnull, row->tts_isnull, last * sizeof(bool));
-	slot->tts_values[last] = current_distance(state, &slot->tts_isnull[last]);
-
-	/* WHERE CURRENT OF looks here. */
-	slot->tts_tid = state->scan->ss.ss_ScanTupleSlot->tts_tid;
-	slot->tts_tableOid = state->scan->ss.ss_ScanTupleSlot->tts_tableOid;
-	hnswf_note_returned(&state->progress, &slot->tts_tid);
-	return ExecStoreVirtualTuple(slot);
+	distance.value = current_distance(state, &distance.isnull);
+	hnswf_note_returned(&state->progress, tid);
+	return hnswf_store_scan_tuple(state, row, distance, *tid);
 }
 
 static TupleTableSlot *
 next_row(HnswfSearchState *state)
 {
-	while (state->sorted.sort == NULL)
+	while (state->table.sort == NULL)
 	{
 		state->change = hnswf_next_change(state, false);
 		if (state->change == HNSWF_CHANGE_NONE)
@@ -335,12 +382,12 @@ next_row(HnswfSearchState *state)
 			return NULL;
 		make_change(state);
 	}
-	return hnswf_next_sorted(state);
+	return hnswf_next_from_table(state);
 }
 
 /* Not through ExecScan, which would take EvalPlanQual's row for its own. */
 static TupleTableSlot *
-exec_search(CustomScanState *node)
+next_result(CustomScanState *node)
 {
 	HnswfSearchState *state = (HnswfSearchState *) node;
 	PlanState *self = &node->ss.ps;
@@ -367,21 +414,38 @@ exec_search(CustomScanState *node)
 				 hnswf_quota_admits(state->quota, self->ps_ExprContext))
 			return self->ps_ProjInfo ? ExecProject(self->ps_ProjInfo) : slot;
 	}
+	ExecClearTuple(node->ss.ss_ScanTupleSlot);
 	return NULL;
+}
+
+static TupleTableSlot *
+exec_search(CustomScanState *node)
+{
+	HnswfSearchState *state = (HnswfSearchState *) node;
+	TupleTableSlot *slot;
+
+	hnswf_mark_stale_subplans(state->stale_subplans);
+	slot = next_result(node);
+	hnswf_unmark_stale_subplans(&state->stale_subplans);
+	return slot;
 }
 
 static void
 rescan_search(CustomScanState *node)
 {
 	HnswfSearchState *state = (HnswfSearchState *) node;
+	Bitmapset *changed = node->ss.ps.chgParam;
 	ListCell *cell;
 
 	if (state->totals)
 		hnswf_add_current_search(state, state->totals);
 	state->started = false;
-	hnswf_end_sorted(state);
+	hnswf_end_table_scan(state);
+	hnswf_note_stale_subplans(&state->stale_subplans, &node->ss.ps, changed);
+	hnswf_note_stale_subplans(&state->stale_subplans, &state->scan->ss.ps,
+							  changed);
 	foreach(cell, node->custom_ps)
-		UpdateChangedParamSet(lfirst(cell), node->ss.ps.chgParam);
+		UpdateChangedParamSet(lfirst(cell), changed);
 }
 
 static void
@@ -389,7 +453,7 @@ end_search(CustomScanState *node)
 {
 	ListCell *cell;
 
-	hnswf_end_sorted((HnswfSearchState *) node);
+	hnswf_end_table_scan((HnswfSearchState *) node);
 	foreach(cell, node->custom_ps)
 		ExecEndNode(lfirst(cell));
 }
@@ -410,6 +474,26 @@ create_search_state(CustomScan *plan)
 	NodeSetTag(state, T_CustomScanState);
 	state->css.methods = &exec_methods;
 	return (Node *) state;
+}
+
+void
+hnswf_share_run(PlanState *node, HnswfTiedRun *run, Oid score_type,
+				bool under_join)
+{
+	HnswfSearchState *state = (HnswfSearchState *) node;
+	Expr *score;
+
+	if (!IsA(node, CustomScanState) || state->css.methods != &exec_methods)
+		return;
+	score = list_nth(plan_of(state)->custom_exprs, HNSWF_EXPR_SCORE);
+	if (score == NULL)
+		return;
+	state->run = run;
+
+	/* The query computes no score for a row that a join rejects. */
+	if (exprType((Node *) score) == score_type &&
+		(IsA(score, Var) || !under_join))
+		state->score = ExecInitExpr(score, node);
 }
 
 const CustomScanMethods hnswf_search_methods = {.CustomName = HNSWF_SEARCH_NAME,

@@ -7,6 +7,12 @@
 
 #include "nodes/extensible.h"
 
+#include "executor/tiedrun.h"
+
 extern const CustomScanMethods hnswf_search_methods;
+
+/* Does nothing unless the node is a search that has a ties node's order. */
+extern void hnswf_share_run(PlanState *node, HnswfTiedRun *run, Oid score_type,
+							bool under_join);
 
 #endif

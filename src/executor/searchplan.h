@@ -41,13 +41,20 @@ enum
 #define HNSWF_PLAN_QUOTA 0x10	   /* see quota.h */
 #define HNSWF_PLAN_QUOTA_TIES 0x20
 #define HNSWF_PLAN_QUOTA_UNLESS_NULL 0x40
+#define HNSWF_PLAN_UNORDERED                                                   \
+	0x80 /* nothing relies on the order of its rows                            \
+		  */
+
+/* A Limit has the count and offset of "custom_exprs", and a Sort follows. */
+#define HNSWF_PLAN_UNDER_LIMIT 0x100
 
 /* Its "custom_exprs". */
 enum
 {
 	HNSWF_EXPR_LIMIT,	   /* the count, if a scan can know it; else NULL */
-	HNSWF_EXPR_OFFSET,	   /* of a quota, or NULL */
+	HNSWF_EXPR_OFFSET,	   /* of a quota, or with HNSWF_PLAN_UNDER_LIMIT */
 	HNSWF_EXPR_GROUP_KEYS, /* a list; NIL if a quota counts rows */
+	HNSWF_EXPR_SCORE,	   /* the first sort key, if there are more; or NULL */
 	HNSWF_EXPR_THRESHOLDS  /* this and each further entry is one */
 };
 

@@ -5,14 +5,18 @@
 #ifndef HNSWF_SEARCHSTATE_H
 #define HNSWF_SEARCHSTATE_H
 
+#include "access/tableam.h"
 #include "nodes/execnodes.h"
+#include "utils/rel.h"
 #include "utils/tuplesort.h"
 
 #include "am/scan.h"
 #include "executor/quota.h"
 #include "executor/scankeys.h"
 #include "executor/searchplan.h"
+#include "executor/sortslots.h"
 #include "executor/tidset.h"
+#include "executor/tiedrun.h"
 
 /* Sums over an executor node's searches, for EXPLAIN ANALYZE. */
 typedef struct HnswfTotals
@@ -39,9 +43,12 @@ typedef struct HnswfProgress
 	int64 *tids; /* of the rows returned, while "may_change" */
 	int capacity;
 	int returned;
-	int skipped; /* the first so many are sorted, and of earlier searches */
+	int skipped;  /* the first so many are sorted, and of earlier searches */
+	int position; /* among those, of the last TID looked up */
 	bool may_change;
 	bool probing; /* looking approximately for a first few rows */
+
+	int tried; /* rows tested before the first search */
 
 	/* Heap rows, in the present search. */
 	int64 accepted;
@@ -51,13 +58,16 @@ typedef struct HnswfProgress
 	double table_rows;
 } HnswfProgress;
 
-/* The rows of a sequential scan; see tablescan.c. */
-typedef struct HnswfSortedRows
+/* A sequential scan that has taken over; see tablescan.c. */
+typedef struct HnswfTableScan
 {
-	Tuplesortstate *sort; /* NULL unless they are being returned */
+	Tuplesortstate *sort; /* NULL if there is none */
+	TableScanDesc scan;	  /* NULL once the rows are sorted */
+	Bitmapset *needed;	  /* columns of the scan tuple */
+	double tied_up_to;	  /* the greatest distance that has joined a run */
 	TupleTableSlot *input;
 	TupleTableSlot *output;
-} HnswfSortedRows;
+} HnswfTableScan;
 
 typedef struct HnswfSearchState
 {
@@ -70,6 +80,11 @@ typedef struct HnswfSearchState
 	HnswfQuota *quota; /* or NULL */
 	List *key_lists;   /* of HnswfKeyLists */
 	HnswfTakenKeys taken_keys;
+	List *stale_subplans; /* see subplans.c */
+
+	/* Set by a ties node above; the score only if it is safe to compute. */
+	HnswfTiedRun *run;
+	ExprState *score;
 
 	/* The Index Scan's Filter: all of it, and its two parts. */
 	ExprState *whole_filter;
@@ -79,9 +94,10 @@ typedef struct HnswfSearchState
 	bool started; /* since the last rescan */
 	int64 count;  /* of the LIMIT; 0 if that is unknown */
 	bool limit_is_null;
+	bool any_order; /* will do for its rows */
 	HnswfProgress progress;
 	HnswfChange change; /* that has interrupted the scan */
-	HnswfSortedRows sorted;
+	HnswfTableScan table;
 	HnswfScanControl control;
 	HnswfTidSet tids;
 	HnswfTotals *totals; /* of the searches before this one; or NULL */
@@ -104,6 +120,24 @@ static inline bool
 hnswf_search_has(const HnswfSearchState *state, int flag)
 {
 	return intVal(hnswf_search_field(state, HNSWF_PRIVATE_FLAGS)) & flag;
+}
+
+/* Fills the scan tuple: the first columns of the row, and its distance. */
+static inline TupleTableSlot *
+hnswf_store_scan_tuple(HnswfSearchState *state, TupleTableSlot *row,
+					   NullableDatum distance, ItemPointerData tid)
+{
+	TupleTableSlot *slot = ExecClearTuple(state->css.ss.ss_ScanTupleSlot);
+	int last = slot->tts_tupleDescriptor->natts - 1;
+
+	hnswf_copy_columns(slot, row, last);
+	slot->tts_values[last] = distance.value;
+	slot->tts_isnull[last] = distance.isnull;
+
+	/* WHERE CURRENT OF looks here. */
+	slot->tts_tid = tid;
+	slot->tts_tableOid = RelationGetRelid(state->css.ss.ss_currentRelation);
+	return ExecStoreVirtualTuple(slot);
 }
 
 #endif

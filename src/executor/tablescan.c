@@ -2,17 +2,21 @@
  * tablescan.c
  *	  Finishing a search by a sequential scan and a sort.
  *
+ * A row that nothing needs in order is returned at once: a full sort can take
+ * longer than the whole query does without the index.
+ *
  * The Index Scan lends its slot, its tests and its projection.  A sorted row is
  * the node's scan tuple followed by its TID.  To put NaN first, the distances
  * are negated and sorted in descending order.
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "access/sysattr.h"
 #include "access/tableam.h"
 #include "catalog/index.h"
 #include "catalog/pg_operator.h"
-#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
@@ -26,23 +30,6 @@ hnswf_compute_distance(IndexScanState *scan, bool *isnull)
 {
 	return ExecEvalExprSwitchContext(linitial(scan->indexorderbyorig),
 									 scan->ss.ps.ps_ExprContext, isnull);
-}
-
-static void
-create_slots(HnswfSearchState *state)
-{
-	TupleDesc tuple = state->css.ss.ss_ScanTupleSlot->tts_tupleDescriptor;
-	TupleDesc sorted = CreateTemplateTupleDesc(tuple->natts + 1);
-	EState *estate = state->css.ss.ps.state;
-
-	for (int i = 1; i <= tuple->natts; i++)
-		TupleDescCopyEntry(sorted, (AttrNumber) i, tuple, (AttrNumber) i);
-	TupleDescInitEntry(sorted, (AttrNumber) sorted->natts, NULL, INT8OID, -1,
-					   0);
-	state->sorted.input =
-		ExecInitExtraTupleSlot(estate, sorted, &TTSOpsVirtual);
-	state->sorted.output =
-		ExecInitExtraTupleSlot(estate, sorted, &TTSOpsMinimalTuple);
 }
 
 /* The vector is seldom among them, and would make the sort much larger. */
@@ -62,13 +49,13 @@ needed_columns(const HnswfSearchState *state)
 static void
 begin_sort(HnswfSearchState *state)
 {
-	TupleDesc columns = state->sorted.input->tts_tupleDescriptor;
+	TupleDesc columns = state->table.input->tts_tupleDescriptor;
 	AttrNumber distance = (AttrNumber) (columns->natts - 1);
 	Oid order = state->control.nan_first ? get_commutator(Float8LessOperator)
 										 : Float8LessOperator;
 	Oid collation = InvalidOid;
 
-	state->sorted.sort = tuplesort_begin_heap(
+	state->table.sort = tuplesort_begin_heap(
 		columns, 1, &distance, &order, &collation, &state->control.nulls_first,
 		work_mem, NULL, TUPLESORT_NONE);
 }
@@ -81,52 +68,37 @@ negate_if_needed(const HnswfSearchState *state, Datum distance, bool isnull)
 	return Float8GetDatum(-DatumGetFloat8(distance));
 }
 
-static void
-put_row(HnswfSearchState *state, const Bitmapset *needed)
+void
+hnswf_begin_table_scan(HnswfSearchState *state)
 {
-	IndexScanState *scan = state->scan;
-	TupleTableSlot *row = scan->ss.ss_ScanTupleSlot;
-	TupleTableSlot *slot = ExecClearTuple(state->sorted.input);
-	int last = slot->tts_tupleDescriptor->natts - 2;
-	bool isnull;
-	Datum distance = hnswf_compute_distance(scan, &isnull);
+	ScanState *scan = &state->scan->ss;
 
-	if (!isnull && DatumGetFloat8(distance) > state->control.limit.distance)
-		return;
-	slot->tts_values[last] = negate_if_needed(state, distance, isnull);
-	slot->tts_isnull[last] = isnull;
-	slot->tts_values[last + 1] = Int64GetDatum(itemptr_encode(&row->tts_tid));
-	slot->tts_isnull[last + 1] = false;
-
-	if (scan->ss.ps.ps_ProjInfo != NULL)
-		row = ExecProject(scan->ss.ps.ps_ProjInfo);
-	for (int i = 0; i < last; i++)
+	if (state->table.input == NULL)
 	{
-		slot->tts_values[i] = slot_getattr(row, i + 1, &slot->tts_isnull[i]);
-		if (!bms_is_member(i + 1 - FirstLowInvalidHeapAttributeNumber, needed))
-			slot->tts_isnull[i] = true;
+		hnswf_create_sort_slots(
+			scan->ps.state, state->css.ss.ss_ScanTupleSlot->tts_tupleDescriptor,
+			&state->table.input, &state->table.output);
+		state->table.needed = needed_columns(state);
 	}
-	tuplesort_puttupleslot(state->sorted.sort, ExecStoreVirtualTuple(slot));
+	begin_sort(state);
+	state->table.tied_up_to = NAN;
+
+	/* Starting where another scan is would change the order of ties. */
+	state->table.scan = table_beginscan_strat(scan->ss_currentRelation,
+											  scan->ps.state->es_snapshot, 0,
+											  NULL, true, false);
 }
 
-void
-hnswf_sort_table(HnswfSearchState *state)
+/* Moves the Index Scan's slot to the next row that passes its tests. */
+static bool
+next_match(HnswfSearchState *state)
 {
 	IndexScanState *scan = state->scan;
 	ExprContext *econtext = scan->ss.ps.ps_ExprContext;
 	TupleTableSlot *row = scan->ss.ss_ScanTupleSlot;
-	Bitmapset *needed = needed_columns(state);
 
-	/* Starting where another scan is would change the order of ties. */
-	TableScanDesc table = table_beginscan_strat(scan->ss.ss_currentRelation,
-												scan->ss.ps.state->es_snapshot,
-												0, NULL, true, false);
-
-	if (state->sorted.input == NULL)
-		create_slots(state);
-	begin_sort(state);
 	econtext->ecxt_scantuple = row;
-	while (table_scan_getnextslot(table, ForwardScanDirection, row))
+	while (table_scan_getnextslot(state->table.scan, ForwardScanDirection, row))
 	{
 		CHECK_FOR_INTERRUPTS();
 		ResetExprContext(econtext);
@@ -135,38 +107,142 @@ hnswf_sort_table(HnswfSearchState *state)
 		if (ExecQual(scan->indexqualorig, econtext) &&
 			ExecQual(state->whole_filter, econtext) &&
 			!hnswf_was_returned(&state->progress, &row->tts_tid))
-			put_row(state, needed);
+			return true;
 	}
-	ExecClearTuple(row);
-	table_endscan(table);
-	tuplesort_performsort(state->sorted.sort);
+	return false;
+}
+
+/* Fills the scan tuple from that row; NULL if it is beyond a threshold. */
+static TupleTableSlot *
+store_match(HnswfSearchState *state)
+{
+	IndexScanState *scan = state->scan;
+	TupleTableSlot *row = scan->ss.ss_ScanTupleSlot;
+	bool isnull;
+	Datum distance = hnswf_compute_distance(scan, &isnull);
+
+	if (!isnull && DatumGetFloat8(distance) > state->control.limit.distance)
+		return NULL;
+	if (scan->ss.ps.ps_ProjInfo != NULL)
+		row = ExecProject(scan->ss.ps.ps_ProjInfo);
+	return hnswf_store_scan_tuple(state, row, (NullableDatum){distance, isnull},
+								  scan->ss.ss_ScanTupleSlot->tts_tid);
+}
+
+static void
+put_row(HnswfSearchState *state, const TupleTableSlot *row)
+{
+	TupleTableSlot *slot = ExecClearTuple(state->table.input);
+	int last = row->tts_tupleDescriptor->natts - 1;
+	ItemPointerData tid = row->tts_tid;
+
+	for (int i = 0; i < last; i++)
+	{
+		slot->tts_values[i] = row->tts_values[i];
+		slot->tts_isnull[i] =
+			row->tts_isnull[i] ||
+			!bms_is_member(i + 1 - FirstLowInvalidHeapAttributeNumber,
+						   state->table.needed);
+	}
+	slot->tts_isnull[last] = row->tts_isnull[last];
+	slot->tts_values[last] =
+		negate_if_needed(state, row->tts_values[last], row->tts_isnull[last]);
+	slot->tts_values[last + 1] = Int64GetDatum(itemptr_encode(&tid));
+	slot->tts_isnull[last + 1] = false;
+	tuplesort_puttupleslot(state->table.sort, ExecStoreVirtualTuple(slot));
+}
+
+/* A score is monotone, so most rows of a long run need not compute it. */
+static bool
+joins_run(HnswfSearchState *state, TupleTableSlot *row)
+{
+	ExprContext *econtext = state->css.ss.ps.ps_ExprContext;
+	int last = row->tts_tupleDescriptor->natts - 1;
+	double distance =
+		row->tts_isnull[last] ? NAN : DatumGetFloat8(row->tts_values[last]);
+	bool isnull;
+	Datum score;
+
+	if (distance <= state->table.tied_up_to)
+		return true;
+	ResetExprContext(econtext);
+	econtext->ecxt_scantuple = row;
+	score = ExecEvalExprSwitchContext(state->score, econtext, &isnull);
+	if (!hnswf_run_admits(state->run, score, isnull))
+		return false;
+	state->table.tied_up_to = fmax(state->table.tied_up_to, distance);
+	return true;
+}
+
+/* Returns the next row that need not be sorted, and keeps those that must. */
+static TupleTableSlot *
+next_unsorted(HnswfSearchState *state)
+{
+	bool in_run = state->score != NULL && !TupIsNull(state->run->first);
+
+	while (next_match(state))
+	{
+		TupleTableSlot *row = store_match(state);
+
+		if (row == NULL)
+			continue;
+		if (state->any_order || (in_run && joins_run(state, row)))
+			return row;
+		if (!in_run || !hnswf_run_is_last(state->run))
+			put_row(state, row);
+	}
+	return NULL;
+}
+
+static void
+stop_reading(HnswfSearchState *state)
+{
+	ExecClearTuple(state->scan->ss.ss_ScanTupleSlot);
+	table_endscan(state->table.scan);
+	state->table.scan = NULL;
+}
+
+static TupleTableSlot *
+next_sorted(HnswfSearchState *state)
+{
+	TupleTableSlot *row = state->table.output;
+	int last = row->tts_tupleDescriptor->natts - 2;
+	NullableDatum distance;
+	ItemPointerData tid;
+
+	if (!tuplesort_gettupleslot(state->table.sort, true, false, row, NULL))
+		return NULL;
+	slot_getallattrs(row);
+	distance.isnull = row->tts_isnull[last];
+	distance.value =
+		negate_if_needed(state, row->tts_values[last], distance.isnull);
+	itemptr_decode(&tid, DatumGetInt64(row->tts_values[last + 1]));
+	return hnswf_store_scan_tuple(state, row, distance, tid);
 }
 
 TupleTableSlot *
-hnswf_next_sorted(HnswfSearchState *state)
+hnswf_next_from_table(HnswfSearchState *state)
 {
-	TupleTableSlot *slot = ExecClearTuple(state->css.ss.ss_ScanTupleSlot);
-	TupleTableSlot *row = state->sorted.output;
-	int last = slot->tts_tupleDescriptor->natts - 1;
+	if (state->table.scan != NULL)
+	{
+		TupleTableSlot *row = next_unsorted(state);
 
-	if (!tuplesort_gettupleslot(state->sorted.sort, true, false, row, NULL))
-		return NULL;
-	slot_getallattrs(row);
-	memcpy(slot->tts_values, row->tts_values, last * sizeof(Datum));
-	memcpy(slot->tts_isnull, row->tts_isnull, (last + 1) * sizeof(bool));
-	slot->tts_values[last] =
-		negate_if_needed(state, row->tts_values[last], row->tts_isnull[last]);
-	itemptr_decode(&slot->tts_tid, DatumGetInt64(row->tts_values[last + 1]));
-	slot->tts_tableOid = RelationGetRelid(state->css.ss.ss_currentRelation);
-	return ExecStoreVirtualTuple(slot);
+		if (row != NULL)
+			return row;
+		stop_reading(state);
+		tuplesort_performsort(state->table.sort);
+	}
+	return next_sorted(state);
 }
 
 void
-hnswf_end_sorted(HnswfSearchState *state)
+hnswf_end_table_scan(HnswfSearchState *state)
 {
-	if (state->sorted.sort == NULL)
+	if (state->table.sort == NULL)
 		return;
-	ExecClearTuple(state->sorted.output);
-	tuplesort_end(state->sorted.sort);
-	state->sorted.sort = NULL;
+	if (state->table.scan != NULL)
+		stop_reading(state);
+	ExecClearTuple(state->table.output);
+	tuplesort_end(state->table.sort);
+	state->table.sort = NULL;
 }

@@ -7,14 +7,14 @@
 
 #include "executor/searchstate.h"
 
-/* Reads and sorts the rows that the node has yet to return. */
-extern void hnswf_sort_table(HnswfSearchState *state);
+/* For the rows that the node has yet to return. */
+extern void hnswf_begin_table_scan(HnswfSearchState *state);
 
 /* Fills the node's scan tuple with the next of them; NULL after the last. */
-extern TupleTableSlot *hnswf_next_sorted(HnswfSearchState *state);
+extern TupleTableSlot *hnswf_next_from_table(HnswfSearchState *state);
 
 /* Does nothing if there was no such scan. */
-extern void hnswf_end_sorted(HnswfSearchState *state);
+extern void hnswf_end_table_scan(HnswfSearchState *state);
 
 /* Applies the ORDER BY operator to the Index Scan's current row. */
 extern Datum hnswf_compute_distance(IndexScanState *scan, bool *isnull);

@@ -9,7 +9,9 @@
 
 #define HNSWF_TIES_NAME "hnswf ties"
 
-/* Its "custom_private" is a bare Sort with the keys, and the distance's column.
+/*
+ * Its "custom_private" is a bare Sort with the keys, and the position among
+ * them of the distance or score.
  */
 extern const CustomScanMethods hnswf_ties_methods;
 

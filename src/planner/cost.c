@@ -16,6 +16,7 @@
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "access/genam.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -36,6 +37,7 @@
 #define ELEMENT_TIME 0.5	/* each dimension of that */
 #define DETOAST_TIME 2500.0 /* a vector stored out of line */
 #define DETOAST_ELEMENT_TIME 1.0
+#define PARTITION_TIME 40000.0 /* to plan and start one more search */
 
 /* Matches for each row wanted, at which a B-tree and a Sort break even. */
 #define BREAK_EVEN_MATCHES 40
@@ -91,6 +93,25 @@ distance_time(const RelOptInfo *rel, int dimensions)
 	if (row_bytes < dimensions * sizeof(uint16))
 		time += DETOAST_TIME + dimensions * DETOAST_ELEMENT_TIME;
 	return time;
+}
+
+/* Opening the index would take a good part of the time that is at stake. */
+bool
+hnswf_is_tiny_partition(const IndexOptInfo *index)
+{
+	const RelOptInfo *rel = index->rel;
+	int width;
+
+	if (!IS_OTHER_REL(rel) || !enable_seqscan || !enable_sort ||
+		index->indexkeys[0] <= 0)
+		return false;
+
+	/* The width of a TOAST pointer says nothing of the vector's. */
+	width = rel->attr_widths[index->indexkeys[0] - rel->min_attr];
+	return width > 2 * (int) TOAST_POINTER_SIZE &&
+		   rel->tuples * HNSWF_SEQUENTIAL_TIME +
+				   rel->rows * distance_time(rel, width / (int) sizeof(float)) <
+			   PARTITION_TIME;
 }
 
 static double
@@ -332,6 +353,36 @@ bound_by_competitor(PlannerInfo *root, const HnswfPlannedSearch *search,
 	return Max(cost, sort.total_cost * MARGIN);
 }
 
+/*
+ * The same, against a loop that looks up each of a join's keys in another
+ * index.  Core takes most of its reads to be cached.
+ */
+static Cost
+bound_by_lookups(const HnswfPlannedSearch *search, const HnswfJoinKeys *join,
+				 Cost cost)
+{
+	RelOptInfo *rel = search->scan->path.parent;
+	double waiting = join->delay * HNSWF_ROW_TIME;
+	double ratio =
+		(search->time + waiting) /
+		(join->time + waiting +
+		 rel->rows * join->share * (HNSWF_FETCH_TIME + search->distance_time));
+	ListCell *cell;
+
+	if (ratio >= 1)
+		return cost;
+	foreach(cell, rel->pathlist)
+	{
+		Path *lookup = lfirst(cell);
+		Cost loop =
+			join->path->total_cost + join->path->rows * lookup->total_cost;
+
+		if (bms_overlap(PATH_REQ_OUTER(lookup), join->path->parent->relids))
+			cost = Min(cost, loop * ratio / MARGIN);
+	}
+	return cost;
+}
+
 /* The selectivity at which to cost the search, whatever its estimate. */
 static double
 nominal_selectivity(const HnswfPlannedSearch *search, const HnswfRowGoal *goal)
@@ -381,6 +432,7 @@ hnswf_cost_search(PlannerInfo *root, const HnswfPlannedSearch *search,
 	double before_first = Min(search->setup_time + times.first, time);
 	Cost cost = time * rate;
 	Cost while_reading;
+	ListCell *cell;
 
 	if (goal->approximate)
 	{
@@ -388,6 +440,8 @@ hnswf_cost_search(PlannerInfo *root, const HnswfPlannedSearch *search,
 		penalize_skewed_paths(root, search, cost);
 	}
 	cost = bound_by_competitor(root, search, goal, cost);
+	foreach(cell, search->joins)
+		cost = bound_by_lookups(search, lfirst(cell), cost);
 
 	/*
 	 * Core interpolates between the startup and total cost, so choose them to

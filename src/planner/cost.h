@@ -12,9 +12,12 @@
 /* The keys of a joined table, to be tested in the index. */
 typedef struct HnswfJoinKeys
 {
-	Path *path; /* gives just the key */
+	Path *path; /* see keysource.h */
+	Expr *key;
 	IndexClause *clause;
 	int delay; /* rows to return before they are collected */
+
+	double share; /* of the searched rows, those that have a partner */
 
 	/* Both as if they were never collected, unless the delay is 0. */
 	double selectivity;
@@ -52,6 +55,9 @@ hnswf_is_index(const IndexOptInfo *index)
 {
 	return index->amcostestimate == (void *) hnswf_costestimate;
 }
+
+/* Is a sequential scan over before a search could be planned and started? */
+extern bool hnswf_is_tiny_partition(const IndexOptInfo *index);
 
 /* The time that a sequential, index or bitmap scan takes to read its rows. */
 extern double hnswf_scan_time(Path *path);

@@ -4,28 +4,23 @@
  *
  * If an equivalence class has a filter column and a column of another table,
  * then a row that equals none of that table's rows is sure to be dropped.  The
- * search node scans the other table once more, by itself, and gives the index
- * the list of its keys.  The join stays as it is, and tests each row again.
+ * search node reads the other table once more, and gives the index the list of
+ * its keys.  The join stays as it is, and tests each row again.
  *
  * Under row security, core puts only leakproof clauses in a class.
  */
 #include "postgres.h"
 
-#include "catalog/pg_class.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/pathnode.h"
-#include "optimizer/restrictinfo.h"
-#include "optimizer/tlist.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
 #include "base/compat.h"
 #include "executor/searchplan.h"
-#include "planner/isolation.h"
 #include "planner/joinkeys.h"
+#include "planner/keysource.h"
 #include "pushdown/operand.h"
 #include "pushdown/pushdown.h"
 
@@ -34,31 +29,11 @@
 /* Keys that take less are collected at once, rather than search twice. */
 #define NEGLIGIBLE_TIME 50000.0
 
-/* Would a second scan of it give the same rows, and do nothing else? */
-static bool
-is_repeatable_table(PlannerInfo *root, RelOptInfo *rel)
-{
-	RangeTblEntry *rte = root->simple_rte_array[rel->relid];
-	List *clauses = NIL;
-	ListCell *cell;
-
-	if (rel->reloptkind != RELOPT_BASEREL || rte->rtekind != RTE_RELATION ||
-		rte->inh || rte->tablesample != NULL ||
-		rte->relkind == RELKIND_FOREIGN_TABLE || IS_DUMMY_REL(rel) ||
-		!bms_is_empty(rel->lateral_relids))
-		return false;
-	foreach(cell, rel->baserestrictinfo)
-		clauses = lappend(clauses, lfirst_node(RestrictInfo, cell)->clause);
-	return !contain_volatile_functions((Node *) clauses) &&
-		   !contain_subplans((Node *) clauses);
-}
-
-/* The table of which the member is a column, if its keys can be collected. */
+/* The table of which the member is a column, if it is another one. */
 static RelOptInfo *
 partner_of(PlannerInfo *root, RelOptInfo *rel, const EquivalenceMember *member)
 {
 	Node *column = (Node *) member->em_expr;
-	RelOptInfo *partner;
 	int relid;
 
 	if (IsA(column, RelabelType))
@@ -67,25 +42,7 @@ partner_of(PlannerInfo *root, RelOptInfo *rel, const EquivalenceMember *member)
 		!bms_get_singleton_member(member->em_relids, &relid) ||
 		relid == rel->relid || bms_is_member(relid, rel->top_parent_relids))
 		return NULL;
-	partner = root->simple_rel_array[relid];
-	return partner && is_repeatable_table(root, partner) ? partner : NULL;
-}
-
-static Path *
-cheapest_scan(PlannerInfo *root, RelOptInfo *rel, Expr *key)
-{
-	Path *best = create_seqscan_path(root, rel, NULL, 0);
-	ListCell *cell;
-
-	foreach(cell, hnswf_paths_in_isolation(root, rel, rel->indexlist,
-										   rel->baserestrictinfo, NIL, false))
-	{
-		if (compare_path_costs(lfirst(cell), best, TOTAL_COST) < 0)
-			best = lfirst(cell);
-	}
-	best->pathtarget = create_empty_pathtarget();
-	add_column_to_pathtarget(best->pathtarget, key, 0);
-	return best;
+	return root->simple_rel_array[relid];
 }
 
 static double
@@ -98,7 +55,10 @@ distinct_values(PlannerInfo *root, Node *expr)
 	examine_variable(root, expr, 0, &statistics);
 	count = get_variable_numdistinct(&statistics, &is_default);
 	ReleaseVariableStats(statistics);
-	return count;
+
+	/* Autovacuum does not analyze a partitioned table. */
+	return is_default && statistics.rel ? Max(count, statistics.rel->rows)
+										: count;
 }
 
 /* "column = ANY (NULL)", whose array the search node replaces; or NULL. */
@@ -122,6 +82,13 @@ make_list_test(const EquivalenceClass *class, Node *column, Expr *key)
 	return (Expr *) test;
 }
 
+/* The time that the keys take, and then the search. */
+static double
+total_time(const HnswfJoinKeys *join, const HnswfRowGoal *goal)
+{
+	return join->time + goal->rows / join->selectivity * HNSWF_ROW_TIME;
+}
+
 /*
  * Keys that are dear, beside the rows that they are expected to save, wait
  * until as much has been spent on rows.  The estimates then ignore them.
@@ -129,41 +96,67 @@ make_list_test(const EquivalenceClass *class, Node *column, Expr *key)
 static void
 schedule(HnswfJoinKeys *join, const HnswfRowGoal *goal)
 {
-	double time = hnswf_scan_time(join->path) + join->path->rows * KEY_TIME;
 	double saved = goal->rows * (1 / join->selectivity - 1) * HNSWF_ROW_TIME;
 
-	if (time <= saved + NEGLIGIBLE_TIME)
-		join->time = time;
-	else
+	join->share = join->selectivity;
+	if (join->time <= saved + NEGLIGIBLE_TIME)
+		return;
+	join->delay = (int) Min(join->time / HNSWF_ROW_TIME, PG_INT32_MAX);
+	join->selectivity = 1;
+	join->time = 0;
+}
+
+/* Replaces "best" if the member's keys serve better. */
+static void
+consider_partner(PlannerInfo *root, RelOptInfo *rel, const HnswfRowGoal *goal,
+				 Node *column, const EquivalenceMember *member,
+				 HnswfJoinKeys *best)
+{
+	RelOptInfo *partner = partner_of(root, rel, member);
+	double ours, theirs;
+	ListCell *cell;
+
+	if (partner == NULL)
+		return;
+	ours = distinct_values(root, column);
+	theirs = distinct_values(root, (Node *) member->em_expr);
+	foreach(cell, hnswf_key_sources(root, rel, partner))
 	{
-		join->delay = (int) Min(time / HNSWF_ROW_TIME, PG_INT32_MAX);
-		join->selectivity = 1;
+		Path *path = lfirst(cell);
+		HnswfJoinKeys join = {path, member->em_expr};
+
+		/* Such as the table that a foreign key refers to. */
+		if (path->parent == partner && partner->baserestrictinfo == NIL &&
+			theirs > ours / 2)
+			continue;
+		join.selectivity =
+			Min(clamp_row_est(path->rows), theirs) / Max(ours, theirs);
+		join.time = hnswf_key_source_time(path) + path->rows * KEY_TIME;
+		if (best->path == NULL ||
+			total_time(&join, goal) < total_time(best, goal))
+			*best = join;
 	}
 }
 
 static void
-consider_partner(PlannerInfo *root, HnswfPlannedSearch *search,
-				 const HnswfRowGoal *goal, const EquivalenceClass *class,
-				 Node *column, const EquivalenceMember *member)
+consider_column(PlannerInfo *root, HnswfPlannedSearch *search,
+				const HnswfRowGoal *goal, EquivalenceClass *class, Node *column)
 {
-	RelOptInfo *partner = partner_of(root, search->scan->path.parent, member);
-	Expr *test =
-		partner ? make_list_test(class, column, member->em_expr) : NULL;
-	HnswfJoinKeys *join;
-	double ours, theirs;
+	HnswfJoinKeys *join = palloc0(sizeof(HnswfJoinKeys));
+	Expr *test;
+	ListCell *cell;
 
+	foreach(cell, class->ec_members)
+	{
+		if (((EquivalenceMember *) lfirst(cell))->em_is_child)
+			break;
+		consider_partner(root, search->scan->path.parent, goal, column,
+						 lfirst(cell), join);
+	}
+	test = join->path ? make_list_test(class, column, join->key) : NULL;
 	if (test == NULL)
 		return;
-	ours = distinct_values(root, column);
-	theirs = distinct_values(root, (Node *) member->em_expr);
 
-	/* Such as the table that a foreign key refers to. */
-	if (partner->baserestrictinfo == NIL && theirs > ours / 2)
-		return;
-
-	join = palloc0(sizeof(HnswfJoinKeys));
-	join->path = cheapest_scan(root, partner, member->em_expr);
-	join->selectivity = Min(Min(partner->rows, theirs) / Max(ours, theirs), 1);
 	schedule(join, goal);
 	join->clause =
 		hnswf_derive_join_test(root, search->scan, test, join->selectivity);
@@ -176,22 +169,14 @@ consider_class(PlannerInfo *root, HnswfPlannedSearch *search,
 			   const HnswfRowGoal *goal, EquivalenceClass *class)
 {
 	IndexOptInfo *index = search->scan->indexinfo;
-	ListCell *column;
 	ListCell *cell;
 
-	foreach(column, hnswf_members_of(root, class, index->rel))
+	foreach(cell, hnswf_members_of(root, class, index->rel))
 	{
 		HnswfOperand operand;
 
-		if (!hnswf_match_operand(index, lfirst(column), &operand))
-			continue;
-		foreach(cell, class->ec_members)
-		{
-			if (((EquivalenceMember *) lfirst(cell))->em_is_child)
-				break;
-			consider_partner(root, search, goal, class, lfirst(column),
-							 lfirst(cell));
-		}
+		if (hnswf_match_operand(index, lfirst(cell), &operand))
+			consider_column(root, search, goal, class, lfirst(cell));
 	}
 }
 

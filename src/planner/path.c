@@ -218,15 +218,26 @@ void
 hnswf_add_search_path(PlannerInfo *root, RelOptInfo *rel)
 {
 	HnswfPlannedSearch best = {0};
+	bool is_tiny = false;
 	ListCell *cell;
 
 	foreach(cell, rel->indexlist)
 	{
-		if (hnswf_is_index(lfirst(cell)))
-			consider_index(root, lfirst(cell), &best);
+		IndexOptInfo *index = lfirst(cell);
+
+		if (!hnswf_is_index(index))
+			continue;
+		if (hnswf_is_tiny_partition(index))
+			is_tiny = true;
+		else
+			consider_index(root, index, &best);
 	}
-	if (best.purpose.pathkeys != NIL)
+	if (is_tiny || best.purpose.pathkeys != NIL)
 		drop_ordered_scans(rel);
+
+	/* One of those may have displaced it. */
+	if (is_tiny)
+		add_path(rel, create_seqscan_path(root, rel, rel->lateral_relids, 0));
 	if (best.scan != NULL)
 		add_path(rel, finish_search(root, &best));
 }

@@ -13,6 +13,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
 #include "optimizer/planmain.h"
 #include "optimizer/tlist.h"
 
@@ -210,21 +211,33 @@ search_of(const CustomPath *path)
 		lsecond_node(Const, path->custom_private)->constvalue);
 }
 
+/* A LockRows in between could drop rows. */
+static bool
+is_under_limit(PlannerInfo *root, const CustomPath *path)
+{
+	return mode_of(path) == HNSWF_MODE_LIMITED && path->path.pathkeys != NIL &&
+		   hnswf_has_fixed_limit(root->parse) && root->parse->rowMarks == NIL;
+}
+
 /* The entries of "custom_exprs" before the thresholds. */
 static List *
 limit_expressions(PlannerInfo *root, const CustomPath *path)
 {
 	const HnswfPurpose *purpose = &search_of(path)->purpose;
 	Node *count = root->parse->limitCount;
+	Node *offset = is_under_limit(root, path) ? root->parse->limitOffset : NULL;
+	bool breaks_ties = mode_of(path) == HNSWF_MODE_LIMITED &&
+					   list_length(root->query_pathkeys) > 1;
 
 	if (purpose->flags & HNSWF_PLAN_QUOTA)
-		return copyObject(list_make3(purpose->limited->parse->limitCount,
+		return copyObject(list_make4(purpose->limited->parse->limitCount,
 									 purpose->limited->parse->limitOffset,
-									 purpose->group_keys));
+									 purpose->group_keys, NULL));
 	if (purpose->pathkeys == NIL || !hnswf_has_limit(root->parse) ||
 		!hnswf_is_scan_constant(count))
 		count = NULL;
-	return list_make3(copyObject(count), NULL, NIL);
+	return copyObject(
+		list_make4(count, offset, NIL, breaks_ties ? purpose->sort_key : NULL));
 }
 
 /* The search's joins, in the order of their scan keys. */
@@ -243,31 +256,33 @@ ordered_joins(const HnswfPlannedSearch *search)
 }
 
 /*
- * Each is planned as if it were a whole query.  If the search is on the inner
- * side of a loop over the same table, core would take the columns in a child's
- * index conditions for those of the loop's current row.
+ * Planned as if it were a whole query.  If the search is on the inner side of a
+ * loop over the same table, core would take the columns in a child's index
+ * conditions for those of the loop's current row.
  */
-static List *
-plan_join_keys(PlannerInfo *root, const HnswfPlannedSearch *search)
+static Plan *
+plan_join_keys(PlannerInfo *root, const HnswfJoinKeys *join)
 {
-	List *plans = NIL;
-	ListCell *cell;
+	PlannerInfo saved = *root;
+	PathTarget *target = create_empty_pathtarget();
+	Plan *plan;
 
-	foreach(cell, ordered_joins(search))
-	{
-		Path *path = ((HnswfJoinKeys *) lfirst(cell))->path;
-		PlannerInfo apart = *root;
+	add_column_to_pathtarget(target, join->key, 0);
+	root->processed_tlist = make_tlist_from_pathtarget(target);
+	root->init_plans = NIL;
+	plan = create_plan(root, (Path *) create_projection_path(
+								 root, join->path->parent, join->path, target));
 
-		apart.processed_tlist = make_tlist_from_pathtarget(path->pathtarget);
-		apart.init_plans = NIL;
-		plans = lappend(plans, create_plan(&apart, path));
-	}
-	return plans;
+	root->processed_tlist = saved.processed_tlist;
+	root->init_plans = saved.init_plans;
+	root->curOuterRels = saved.curOuterRels;
+	root->curOuterParams = saved.curOuterParams;
+	return plan;
 }
 
 /* The entries of "custom_private" before the early clauses. */
 static List *
-describe_search(const CustomPath *path, Plan *scan)
+describe_search(PlannerInfo *root, const CustomPath *path, Plan *scan)
 {
 	const HnswfPlannedSearch *search = search_of(path);
 	int flags = search->purpose.flags;
@@ -276,6 +291,10 @@ describe_search(const CustomPath *path, Plan *scan)
 
 	if (is_repeatable(scan))
 		flags |= HNSWF_PLAN_REPEATABLE;
+	if (is_under_limit(root, path))
+		flags |= HNSWF_PLAN_UNDER_LIMIT;
+	if (hnswf_is_only_radius(&search->purpose))
+		flags |= HNSWF_PLAN_UNORDERED;
 	if (hnswf_is_only_radius(&search->purpose) && search->goal.fraction < 1)
 		flags |= HNSWF_PLAN_PROBE;
 	foreach(cell, ordered_joins(search))
@@ -300,6 +319,7 @@ create_search_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 	CustomScan *node = makeNode(CustomScan);
 	List *policies = policy_clauses(root, index_path->indexinfo);
 	int early_clauses;
+	ListCell *cell;
 
 	node->methods = &hnswf_search_methods;
 	node->flags = path->flags;
@@ -318,13 +338,16 @@ create_search_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 		makeTargetEntry(distance_as_written(search_of(path)),
 						list_length(scan->targetlist) + 1, NULL, false));
 
-	node->custom_plans = lcons(scan, plan_join_keys(root, search_of(path)));
+	node->custom_plans = list_make1(scan);
+	foreach(cell, ordered_joins(search_of(path)))
+		node->custom_plans =
+			lappend(node->custom_plans, plan_join_keys(root, lfirst(cell)));
 	if (search_of(path)->bitmap)
 		node->custom_plans = lappend(
 			node->custom_plans, outerPlan(without_result(lsecond(children))));
 
 	node->custom_private = list_concat_copy(
-		describe_search(path, scan),
+		describe_search(root, path, scan),
 		list_make3(makeInteger(early_clauses),
 				   hnswf_scan_key_flags(root, index_path),
 				   separate_conditions(index_path, castNode(IndexScan, scan))));

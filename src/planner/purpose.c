@@ -102,6 +102,7 @@ find_order(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
 									->btree_opf)
 		{
 			purpose->pathkeys = list_make1(key);
+			purpose->sort_key = lfirst(cell);
 			return true;
 		}
 	}

@@ -13,6 +13,7 @@ typedef struct HnswfPurpose
 	HnswfScore score;
 	int flags;		/* HNSWF_PLAN_* */
 	List *pathkeys; /* the order that it gives, if the query relies on that */
+	Expr *sort_key; /* that of the pathkeys, in the relation's terms */
 	Relids outer;	/* the relation that supplies the vector, if any does */
 
 	/* With HNSWF_PLAN_QUOTA: whose LIMIT that is, and what it counts. */

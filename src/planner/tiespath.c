@@ -6,23 +6,23 @@
 
 #include "optimizer/paths.h"
 #include "optimizer/planmain.h"
+#include "parser/parsetree.h"
 
 #include "executor/ties.h"
 #include "planner/tiespath.h"
 
-static AttrNumber
-column_of(const PathKey *key, List *tlist)
+/* The position of the sort key that the input is in order of. */
+static int
+position_of(const PathKey *key, const Sort *keys, List *tlist)
 {
-	ListCell *cell;
-
-	foreach(cell, tlist)
+	for (int i = 0; i < keys->numCols; i++)
 	{
-		TargetEntry *entry = lfirst(cell);
+		TargetEntry *entry = get_tle_by_resno(tlist, keys->sortColIdx[i]);
 
 		if (find_ec_member_matching_expr(key->pk_eclass, entry->expr, NULL))
-			return entry->resno;
+			return i;
 	}
-	elog(ERROR, "could not find the distance in the target list");
+	elog(ERROR, "could not find the distance among the sort keys");
 }
 
 static Plan *
@@ -41,8 +41,8 @@ create_ties_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 	node->custom_scan_tlist = copyObject(input->targetlist);
 	node->custom_plans = children;
 	node->custom_private =
-		list_make2(keys, makeInteger(column_of(linitial(path->path.pathkeys),
-											   input->targetlist)));
+		list_make2(keys, makeInteger(position_of(linitial(path->path.pathkeys),
+												 keys, input->targetlist)));
 	return &node->scan.plan;
 }
 

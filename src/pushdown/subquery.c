@@ -2,8 +2,8 @@
  * subquery.c
  *	  The result of an uncorrelated IN (SELECT ...) as an array.
  *
- * In a row-security policy or under an OR, IN and EXISTS do not become joins
- *but hashed SubPlans, whose tables a scan cannot see.  So we run a copy of the
+ * In a row-security policy or under an OR, IN and EXISTS become not joins but
+ * hashed SubPlans, whose tables a scan cannot see.  So we run a copy of the
  * subquery's plan as an InitPlan.  The two must give the same rows.
  */
 #include "postgres.h"
@@ -74,6 +74,44 @@ is_repeatable(PlannerInfo *subroot)
 			return false;
 	}
 	return true;
+}
+
+/* Does this level, or any subquery of it, read a value of an outer one? */
+static bool
+is_correlated(const PlannerInfo *root)
+{
+	while ((root = root->parent_root) != NULL)
+	{
+		if (root->plan_params != NIL || root->hasRecursion)
+			return true;
+	}
+	return false;
+}
+
+/* Scans that share a correlated hashed SubPlan can leave each other stale. */
+static bool
+has_unshareable_subplan(Node *node, PlannerInfo *root)
+{
+	SubPlan *hashed;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan))
+	{
+		hashed = hashed_subplan(node);
+		if (hashed == NULL || is_correlated(root) ||
+			!is_repeatable(list_nth(root->glob->subroots, hashed->plan_id - 1)))
+			return true;
+		node = (Node *) hashed;
+	}
+	return expression_tree_walker(node, has_unshareable_subplan, root);
+}
+
+bool
+hnswf_may_run_twice(PlannerInfo *root, Node *clause)
+{
+	return !contain_volatile_functions(clause) &&
+		   !has_unshareable_subplan(clause, root);
 }
 
 /* Every path and partition shares one InitPlan, which it finds by name. */

@@ -20,4 +20,10 @@ extern bool hnswf_copies_subquery(const PlannerInfo *root);
  */
 extern bool hnswf_choose_hashed_subplans(Node *node, PlannerInfo *root);
 
+/*
+ * May a second scan test the clause too?  It must give the same results, and
+ * run no subquery for each row.
+ */
+extern bool hnswf_may_run_twice(PlannerInfo *root, Node *clause);
+
 #endif

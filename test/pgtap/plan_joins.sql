@@ -18,11 +18,36 @@ SELECT is_served('SELECT c.id FROM chunks c ' || rest || :'tail') FROM unnest(AR
 SELECT is(analyzed('SELECT c.id FROM chunks c JOIN documents d ON d.id = doc WHERE workspace = 7' || :'tail')
           @? '$.**."Join Tested in Index" ? (@ == "doc")', true, 'EXPLAIN names the column');
 
+-- A partner that is partitioned, or that other tables narrow.
+CREATE TABLE filed (LIKE documents) PARTITION BY RANGE (workspace);
+CREATE TABLE filed_early PARTITION OF filed FOR VALUES FROM (0) TO (8);
+CREATE TABLE filed_late (slug varchar, workspace int, id int8 NOT NULL);
+ALTER TABLE filed ATTACH PARTITION filed_late DEFAULT;
+INSERT INTO filed TABLE documents;
+CREATE INDEX ON filed (workspace);
+CREATE TABLE members AS SELECT i / 2 AS member, i * 7 % 200 AS space FROM generate_series(0, 199) AS i;
+CREATE TABLE spaces AS SELECT i AS space, i AS team FROM generate_series(0, 199) AS i;
+ANALYZE filed_early, filed_late, members, spaces;
+
+SELECT is_served('SELECT c.id FROM chunks c ' || rest || :'tail') FROM unnest(ARRAY[
+    'JOIN filed d ON d.id = doc WHERE workspace IN (7, 8)',
+    'JOIN filed d ON d.id = doc WHERE workspace = (SELECT 8)',
+    'JOIN filed d ON d.id = doc JOIN members ON space = workspace WHERE member = 3',
+    'JOIN documents d ON d.id = doc JOIN members ON space = workspace WHERE member = 3',
+    'JOIN documents d ON d.id = doc JOIN spaces s ON s.space = workspace JOIN members m ON m.space = team WHERE member = 3',
+    'JOIN documents d ON d.id = doc WHERE workspace IN (SELECT space FROM members WHERE member = 3)',
+    'WHERE doc IN (SELECT id FROM documents JOIN members ON space = workspace WHERE member = 3)']) rest;
+SELECT is_served('SELECT c.id FROM chunks c JOIN documents d ON d.id = doc
+                  WHERE d.id = 1 OR workspace IN (SELECT space FROM members WHERE member = 3)' || :'tail', 400);
+
 -- These keep rows that have no partner.
 SELECT is_right('SELECT c.id FROM chunks c ' || rest || :'tail') FROM unnest(ARRAY[
     'LEFT JOIN documents d ON d.id = doc AND workspace = 7 WHERE d.slug IS NULL',
     'FULL JOIN (SELECT * FROM documents WHERE workspace = 7) d ON d.id = doc',
     'WHERE NOT EXISTS (SELECT FROM documents d WHERE d.id = doc AND workspace = 7)',
+    'JOIN documents d ON d.id = doc LEFT JOIN members ON space = workspace AND member = 3',
+    'JOIN documents d ON d.id = doc WHERE NOT EXISTS (SELECT FROM members WHERE space = workspace AND member > 3)',
+    'WHERE tenant = 3 OR doc NOT IN (SELECT nullif(id, 141) FROM documents WHERE workspace = 7)',
     'WHERE doc NOT IN (SELECT id FROM documents WHERE workspace = 7)',
     'JOIN documents d ON d.id = doc OR d.id = tenant WHERE workspace = 3']) rest;
 
@@ -49,13 +74,18 @@ SELECT ok(NOT analyzed('SELECT c.id FROM chunks c JOIN documents d ON d.id = doc
 SELECT is_served('SELECT id FROM chunks WHERE ' || format(clause, :'shared') || :'tail')
 FROM unnest(ARRAY['tenant = 3 OR doc IN (%s)', 'tenant = -1 OR doc IN (%s AND id < 0)',
                   'tenant = 3 OR doc = ANY (ARRAY(%s))', 'tenant = 3 OR tenant = (SELECT 4)',
+                  'tenant = 3 OR path IN (SELECT slug FROM documents WHERE workspace = 7)',
                   'tenant = 3 OR EXISTS (%s AND id = doc)', 'tenant = 3 OR (tenant < 50 AND doc IN (%s))',
                   'tenant = (SELECT 3) OR doc IN (%s) OR path = (SELECT ''/1/1''::text)']) clause;
+
+SELECT is(analyzed(format('SELECT id FROM chunks WHERE tenant = 3 OR doc IN (%s)', :'shared') || :'tail')
+          @? '$.**.Strategy[1]', false, 'no search is spent on reaching the subquery');
 
 -- Some rows are returned before any reaches the subquery.
 SELECT string_agg(r ->> 'tenant', ', ') AS nearest
 FROM unnest(true_answer(expand('SELECT tenant FROM chunks ORDER BY @d LIMIT 5'))) r \gset
 SELECT is_served(format('SELECT id FROM chunks WHERE tenant IN (%s) OR doc IN (%s) ORDER BY @d LIMIT 50', :'nearest', :'shared'), 200);
+SELECT is_served(format('SELECT id FROM chunks WHERE tenant < 90 OR doc IN (%s) ORDER BY @d LIMIT 50', :'shared'), 200);
 
 SELECT is_served('SELECT n.* FROM generate_series(1, 3) g, LATERAL (SELECT id FROM chunks WHERE tenant = 3
                   OR doc = ANY (ARRAY(SELECT id FROM documents WHERE workspace = g))' || :'tail' || ') n', 200);
@@ -67,6 +97,9 @@ SELECT lives_ok(expand('SELECT n.* FROM unnest(''{1, 0}''::int[]) g, LATERAL (SE
 
 CREATE INDEX chunks_doc ON chunks (doc);
 SELECT is_served('SELECT id FROM chunks WHERE doc = ANY (ARRAY(SELECT id FROM documents WHERE workspace % 2 = 0))' || :'tail');
+
+-- Core takes the lookups of each key in a B-tree to be cached.
+SELECT is_served('SELECT c.id FROM chunks c JOIN documents d ON d.id = doc JOIN members ON space = workspace WHERE member < 10' || :'tail');
 
 -- A vector from a join
 

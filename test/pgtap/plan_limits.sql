@@ -95,8 +95,16 @@ SELECT turns_to_table(query) FROM unnest(ARRAY[
     'SELECT id, @d AS d FROM odd WHERE id + 0 < 20 ORDER BY d, id LIMIT 40',
     'SELECT id FROM chunks WHERE id = shelf + 37 * 9 ORDER BY @d LIMIT 100',
     'SELECT id FROM tied ORDER BY @d, id LIMIT 10',
+    'SELECT id FROM chunks ORDER BY floor(@d), id DESC LIMIT 10 OFFSET 5',
+    'SELECT id FROM odd ORDER BY floor(2 - @d) DESC, id LIMIT 20',
+    'SELECT t.id FROM tied t JOIN LATERAL (SELECT FROM documents WHERE id = t.id / 9 OFFSET 0) d ON true ORDER BY @d, 1 LIMIT 10',
     'SELECT shelf FROM chunks GROUP BY shelf ORDER BY min(@d) LIMIT 40',
     'EXECUTE first (NULL)']) query;
+SET enable_sort = off;
+SELECT turns_to_table(query) FROM unnest(ARRAY[
+    'SELECT id FROM chunks ORDER BY floor(@d * 3), id LIMIT 10 OFFSET 2000',
+    'SELECT id FROM chunks ORDER BY @d, id LIMIT (SELECT NULL::int) OFFSET 19990']) query;
+RESET enable_sort;
 SELECT is(counted(query, 'Sequential Scans'), 0::numeric, query || ': is near its end by then')
 FROM unnest(ARRAY['SELECT id FROM chunks ORDER BY @d LIMIT 1000',
                   'SELECT id FROM chunks WHERE shelf > 18 ORDER BY @d LIMIT 250']) query;
@@ -105,6 +113,26 @@ SELECT is_served('SELECT id FROM chunks WHERE doc = id / 5 ORDER BY @d LIMIT 100
 \set rare 'SELECT id FROM chunks WHERE id + shelf < 100 ORDER BY @d'
 SELECT bag_eq(format($$SELECT unnest(answer(%L || ' LIMIT 10 OFFSET ' || 10 * page)) FROM generate_series(0, 9) page$$, expand(:'rare')),
               format('SELECT unnest(true_answer(%L))', expand(:'rare')), 'pages neither repeat nor skip');
+-- Rows that tie on every key keep their order, though the sort of a run is bounded.
+\set coarse 'SELECT id FROM chunks ORDER BY floor(@d), tenant'
+SELECT is(count(DISTINCT r), 300::int8, 'nor do pages of ties')
+FROM generate_series(0, 5) page, unnest(answer(expand(:'coarse' || ' LIMIT 50 OFFSET ' || 50 * page))) r;
+
+-- The scan sorts only the rows that need it.
+CREATE FUNCTION spills(query text) RETURNS boolean LANGUAGE plpgsql SET work_mem = '256kB' SET temp_file_limit = 0 AS $$
+BEGIN
+    PERFORM answer(expand(query));
+    RETURN false;
+EXCEPTION WHEN configuration_limit_exceeded THEN
+    RETURN true;
+END
+$$;
+SELECT ok(counted(query, 'Sequential Scans') = 1 AND NOT spills(query), query || ': sorts few rows')
+FROM unnest(ARRAY['SELECT id FROM chunks ORDER BY floor(@d), id LIMIT 10', 'SELECT count(*) FROM chunks WHERE @d < 1.5']) query;
+SELECT is(counted('EXECUTE first (NULL)', 'Distances'), 0::numeric, 'a NULL LIMIT needs no search');
+
+SELECT is_right('SELECT n.* FROM generate_series(1, 3) g, LATERAL (SELECT id FROM chunks
+                 ORDER BY floor(@d * g), id LIMIT 10 * g) n');
 SELECT is_right('SELECT n.* FROM generate_series(1, 3) g, LATERAL (SELECT id FROM chunks
                  WHERE id + 0 < 20 * g ORDER BY @d LIMIT 30) n');
 

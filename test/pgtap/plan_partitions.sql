@@ -19,9 +19,16 @@ ANALYZE parts;
 SELECT matches(shape(:'near' || ' ORDER BY d LIMIT 10'), 'Merge Append, hnswf approximate',
                'the planner chooses the indexes');
 
+CREATE TABLE part_tiny PARTITION OF parts FOR VALUES IN (-2);
+INSERT INTO parts SELECT -i, -2, 1, point_at(-i) FROM generate_series(1, 100) AS i;
+ANALYZE parts;
+SELECT matches(shape(:'near' || ' WHERE tenant IN (-2, 1) ORDER BY d LIMIT 10'),
+               'Merge Append, Sort, Seq Scan, hnswf approximate', 'a tiny partition is sorted');
+
 SET enable_seqscan = off;
 SET enable_sort = off;
 SET jit = off;
+SET max_parallel_workers_per_gather = 0;
 CALL search_badly();
 
 SELECT is_approximate(query, tail, name) FROM (VALUES
@@ -35,6 +42,16 @@ SELECT is_approximate(query, tail, name) FROM (VALUES
 
 SELECT is_exact(:'near' || ' WHERE shelf = 5 ORDER BY d', 'no limit');
 SELECT is_exact(:'near' || ' WHERE v <-> point_at(0) < 3 ORDER BY d', 'threshold');
+
+-- The partitions share the subquery's plan, and reach it at different times.
+CREATE TABLE picked AS SELECT id, id % 3 AS round FROM items;
+ANALYZE picked;
+SELECT unnest(ARRAY[matches(shape(query), 'Merge Append, hnswf', name || ': plan'),
+                    is(exact_answer(query), true_answer(query), name || ': no hash table outlives its outer row')])
+FROM (VALUES ('filter', 'id FROM parts WHERE shelf < 25 OR id IN (%s)'),
+             ('select list', 'id, shelf < 25 OR id IN (%s) AS picked FROM parts')) AS cases (name, start),
+     format('SELECT g, n.* FROM generate_series(0, 2) g, LATERAL (SELECT %s ORDER BY v <-> point_at(0) LIMIT 60) n',
+            format(start, 'SELECT id FROM picked WHERE round = g')) AS query;
 
 -- An inheritance child without the index is sorted.
 CREATE TABLE more_items () INHERITS (items);

@@ -18,17 +18,26 @@ INSERT INTO parts TABLE few;
 CREATE INDEX ON parts USING hnswf (v real_cosine_ops, shelf) WITH (m = 4, seed = 1);
 CREATE TABLE shelves AS SELECT nullif(i, 5)::int8 AS number, i % 7 AS room FROM generate_series(0, 40) AS i;
 CREATE INDEX ON shelves (room);
-ANALYZE few, parts, shelves;
+CREATE TABLE racks (LIKE shelves) PARTITION BY LIST (room);
+CREATE TABLE rack_1 PARTITION OF racks FOR VALUES IN (1, 2);
+CREATE TABLE rack_2 (room int, number int8);
+ALTER TABLE racks ATTACH PARTITION rack_2 DEFAULT;
+INSERT INTO racks TABLE shelves;
+CREATE INDEX ON racks (room);
+CREATE TABLE keys AS SELECT nullif(i % 8, 7) AS room, i / 2 AS holder FROM generate_series(0, 19) AS i;
+ANALYZE few, parts, shelves, racks, keys;
 
 CREATE ROLE hnswf_shaper;
-GRANT SELECT ON few, parts, shelves TO hnswf_shaper;
+GRANT SELECT ON few, parts, shelves, racks, keys TO hnswf_shaper;
 ALTER TABLE few ENABLE ROW LEVEL SECURITY;
 ALTER TABLE parts ENABLE ROW LEVEL SECURITY;
 ALTER TABLE shelves ENABLE ROW LEVEL SECURITY;
+ALTER TABLE racks ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON few USING (tenant < (SELECT 6));
 CREATE POLICY shared ON few USING (shelf IN (SELECT number FROM shelves WHERE room < 3));
 CREATE POLICY own ON parts USING (shelf > 20 OR shelf = ANY (ARRAY(SELECT number FROM shelves WHERE room = 1)));
 CREATE POLICY even ON shelves USING (number % 2 = 0 OR room = 2);
+CREATE POLICY held ON racks USING (room IN (SELECT room FROM keys WHERE holder < 3));
 
 -- $1 is a vector and $2 is 2.  Every answer has one right order.
 CREATE FUNCTION random_query(seed int) RETURNS text LANGUAGE plpgsql AS $$
@@ -49,7 +58,7 @@ DECLARE
         'SELECT count(*) FROM (SELECT FROM {from} AND {near} LIMIT 40) AS x');
     distance text := format(pick(seed, 'distance', '(t.v <=> %s)', '(%s <=> t.v)', 'hnswf_cosine_distance(t.v, %s)'),
                             CASE WHEN form LIKE '%few AS r%' THEN 'r.v' ELSE '$1' END);
-    score text := pick(seed, 'score', '%s', '%s', '%s', '(%s * 2 + {n})', 'round(%s::numeric, 2)',
+    score text := pick(seed, 'score', '%s', '%s', '%s', '(%s * 2 + {n})', 'round(%s::numeric, 2)', 'floor(%s)',
                        '-%s', '1 - %s', '({n} - %s / 2)::real', '1 / (1 + %s)');
     falls boolean := score ~ '^(-|1|\(\{n)';
     part text[];
@@ -62,20 +71,35 @@ BEGIN
                  'JOIN shelves j ON j.number = t.shelf AND j.room + 0 <> {n}',
                  'LEFT JOIN shelves j ON j.number = t.shelf AND j.room = {n}',
                  'RIGHT JOIN shelves j ON j.number = t.shelf AND t.tenant < 9',
-                 'LEFT JOIN (shelves j JOIN shelves k ON k.number = j.number AND k.room = 1) ON j.number = t.tenant'),
+                 'LEFT JOIN (shelves j JOIN shelves k ON k.number = j.number AND k.room = 1) ON j.number = t.tenant',
+                 'JOIN {partner} j ON j.number = t.shelf {narrowed}', 'JOIN {partner} j ON j.number = t.shelf {narrowed}',
+                 'RIGHT JOIN ({partner} j JOIN keys k ON k.room = j.room AND holder = {n}) ON j.number = t.shelf'),
             'WHERE', pick(seed, 'filter', 'true', 'true', 'true', 't.tenant = {n}', 't.id + 0 < 30', 't.tenant = t.shelf',
                  't.shelf IN (SELECT number FROM shelves WHERE room = {n})',
+                 't.shelf IN (SELECT number FROM {partner} JOIN keys USING (room) WHERE holder = {n})',
+                 '(t.tenant < 14 OR t.id % 7 IN (SELECT room FROM keys WHERE holder = {n}))',
                  'NOT EXISTS (SELECT FROM shelves WHERE number = t.shelf AND room > {n})',
                  '(t.tenant = 1 OR t.shelf IN (SELECT number FROM shelves WHERE room = {n}))',
                  '(t.shelf > 9 OR t.shelf = (SELECT {n} + 1))',
                  '(t.shelf = 1 OR EXISTS (SELECT FROM shelves WHERE number = t.shelf AND room = 3))'),
             pick(seed, 'threshold', '', '', '', 'AND {near}'))],
+        ['narrowed', pick(seed, 'narrowed', 'AND j.room = {n}', 'AND j.room = (SELECT {n})',
+            'JOIN keys k ON k.room = j.room AND holder = {n}', 'JOIN keys k ON k.room < j.room AND holder = {n}',
+            'LEFT JOIN keys k ON k.room = j.room AND holder = {n}',
+            'JOIN {partner} l ON l.number = t.shelf JOIN keys k ON k.room = l.room AND holder = {n}',
+            'JOIN keys k ON k.room = j.room JOIN {partner} l ON l.number = holder AND l.room = {n}',
+            'AND j.room IN (SELECT room FROM keys WHERE holder = {n})',
+            'AND j.number IN (SELECT holder FROM keys WHERE room = {n})',
+            'AND EXISTS (SELECT FROM keys WHERE room = j.room AND holder = t.tenant AND holder < 4)',
+            'AND NOT EXISTS (SELECT FROM keys WHERE room = j.room AND holder = {n})',
+            'AND (j.number = 1 OR j.room IN (SELECT room FROM keys WHERE holder = {n}))')],
+        ['partner', pick(seed, 'partner', 'shelves', 'racks')],
         ['near', format(pick(seed, 'near', '%s < 0.1 * {n}', '1 - %s / 2 >= 0.9', 'round((1 - %s)::numeric, 1) > 0.7'), distance)],
         ['score', format(score, distance)],
         ['order', CASE WHEN falls THEN 'DESC ' ELSE 'ASC ' END || pick(seed, 'nulls', '', '', 'NULLS FIRST', 'NULLS LAST')],
         ['best', CASE WHEN falls THEN 'max' ELSE 'min' END],
         ['limit', pick(seed, 'limit', 'LIMIT 1', 'LIMIT 12', 'LIMIT 12', 'LIMIT 5 * {n}', 'LIMIT 10 OFFSET {n}',
-                       'LIMIT nullif({n}, 2)', 'LIMIT 700')],
+                       'LIMIT nullif({n}, 2)', 'LIMIT nullif({n}, 2) OFFSET {n} - 1', 'LIMIT 700')],
         ['n', n]] LOOP
         form := replace(form, '{' || part[1] || '}', part[2]);
     END LOOP;
@@ -92,7 +116,7 @@ DECLARE
     got jsonb[];
 BEGIN
     PERFORM set_config(name, pick(seed, name, 'on', 'on', 'off'), false)
-    FROM unnest('{seqscan, sort, hashjoin, mergejoin, material, memoize, hashagg, partitionwise_aggregate}'::text[]) AS s,
+    FROM unnest('{seqscan, sort, hashjoin, mergejoin, material, memoize, hashagg, partitionwise_aggregate, partitionwise_join}'::text[]) AS s,
          concat('enable_', s) AS name;
     PERFORM set_config('plan_cache_mode', pick(seed, 'cache', 'force_generic_plan', 'force_custom_plan'), false),
             set_config('hnswf.ef_search', pick(seed, 'effort', '0', '1'), false),

@@ -83,6 +83,20 @@ SELECT is_right(query) FROM unnest(ARRAY[
     'SELECT count(*), sum(id) FROM odd WHERE 1 - @d > 0',
     'SELECT n, (SELECT count(*) FROM chunks WHERE v <=> point_at(n, 8) < 0.1) FROM generate_series(1, 3) n']) query;
 
+-- One bound rules out a page of codes, whatever their errors.  Each radius just holds a row.
+CREATE TABLE uneven AS
+SELECT i AS id, ARRAY(SELECT x * (1 + i % 5) FROM unnest(point_at(i, 8)) x)::real[] AS v FROM generate_series(1, 1500) i;
+CREATE INDEX ON uneven USING hnswf (v real_l2_ops) WITH (bits = 4, m = 4, ef_construction = 16, seed = 1);
+CREATE INDEX ON uneven USING hnswf (v real_ip_ops) WITH (bits = 4, m = 4, ef_construction = 16, seed = 1);
+ANALYZE uneven;
+SET enable_seqscan = off;
+SELECT is_exact(query, 'at the edge of a radius by ' || operator)
+FROM unnest('{<->, <#>}'::text[]) operator,
+     format('SELECT (SELECT count(*) FROM uneven WHERE v %1$s q <= edge)
+             FROM (SELECT q, (SELECT (v %1$s q) + 0 * id FROM uneven ORDER BY 1 LIMIT 1 OFFSET 2) AS edge
+                   FROM generate_series(-40, -1) n, point_at(n, 8) q OFFSET 0) s', operator) query;
+RESET enable_seqscan;
+
 CALL search_badly();
 SELECT is(answer(query), true_answer(query), 'a radius under a LIMIT with no order is not short')
 FROM expand('SELECT count(*), sum(DISTINCT id) FROM (SELECT id FROM chunks WHERE @d < 0.1 LIMIT 1000) s') query;
