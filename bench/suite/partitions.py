@@ -1,4 +1,4 @@
-"""Planning time as partitions multiply, with and without the index."""
+"""Planning time as partitions multiply, with no index, an unrelated B-tree, and hnswf."""
 
 import statistics
 from argparse import Namespace
@@ -41,7 +41,12 @@ def partitions(db: Session, data: Dataset, args: Namespace) -> None:
         with db.connection.transaction(force_rollback=True):
             fill(db, source, count)
             row = planning_times(db, data, "no index")
+            with db.connection.transaction(force_rollback=True):
+                db.run("CREATE INDEX ON parts (id)")
+                row |= planning_times(db, data, "B-tree")
             db.run(f"CREATE INDEX ON parts USING hnswf (embedding vector_{data.metric}_ops, cat)")
             row |= planning_times(db, data, HNSWF)
+            db.run("SET LOCAL enable_seqscan = off")  # or tiny partitions are not searched
+            row |= planning_times(db, data, "forced")
         results.add(f"{count:,} partitions", row)
     source.drop()

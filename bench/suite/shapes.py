@@ -17,6 +17,7 @@ from .search import both_tables, compare_with_peer, result_table
 from .server import Session
 from .statements import statements
 from .tables import Layout, Table
+from .workdir import Record
 
 LAST = 99  # the tenant of the shapes that take no parameter
 QUERIES = 100
@@ -156,29 +157,44 @@ SHAPES = {
 }
 
 
-def hook_overhead(data: Dataset, args: Namespace) -> None:
+UNINDEXED = {
+    "B-tree query": "SELECT id FROM {table} WHERE {where} ORDER BY price LIMIT {limit}",
+    "three levels": """SELECT max(id) FROM (SELECT id, rank() OVER (ORDER BY price)
+        FROM (SELECT * FROM {table} WHERE {where} LIMIT {limit}) a ORDER BY 2 LIMIT {limit}) b""",
+    "join of four": """SELECT a.id FROM {table} a JOIN {table} b USING (price)
+        JOIN {table} c USING (price) JOIN {table} d USING (price)
+        WHERE {where} ORDER BY price LIMIT 1""",
+}
+
+
+def hook_overhead(table: Table, sql: str) -> Record:
     """A cheap query that is planned each time, in backends with and without the library."""
-    sql = "SELECT id FROM {table} WHERE {where} ORDER BY price LIMIT {limit}"
-    workload = Workload(data, replace(CASES["range 0.01%"], sql=sql))
-    layout = Layout("plain", indexes=("(price)",), select="id, price")
+    workload = Workload(table.data, replace(CASES["range 0.01%"], sql=sql))
     medians = []
-    for turn in range(9):
-        plain, hooked = (Table(Session(), data, "postgres", layout) for _ in range(2))
-        if turn == 0:
-            plain.load()
+    for _ in range(9):
+        plain, hooked = (replace(table, db=Session()) for _ in range(2))
         hooked.db.run("LOAD 'hnswf'")
         configs = {"without": Configuration(plain), "with": Configuration(hooked)}
         measured = compare(workload, configs, workload.queries, Unprepared)
         medians.append([result["p50"] for result in measured.values()])
-        for table in (plain, hooked):
-            table.db.connection.close()
+        for each in (plain, hooked):
+            each.db.connection.close()
     without, loaded = np.array(medians).T
-    row = {
+    return {
         "without": np.median(without),
         "with": np.median(loaded),
         "ratio": f"{np.median(loaded / without):.3f}",
     }
-    result_table("hooks", data, args).add("B-tree query", row)
+
+
+def hooks(db: Session, data: Dataset, args: Namespace) -> None:
+    if args.cases:
+        return
+    layout = Layout("plain", indexes=("(price)",), select="id, price")
+    table = Table(db, data, "postgres", layout).load()
+    results = result_table("hooks", data, args)
+    for name, sql in UNINDEXED.items():
+        results.add(name, hook_overhead(table, sql))
 
 
 def filters(db: Session, data: Dataset, args: Namespace) -> None:
@@ -190,8 +206,6 @@ def filters(db: Session, data: Dataset, args: Namespace) -> None:
         row = compare_with_peer(Workload(data, case, most_queries=QUERIES), ours, theirs, args)
         baseline = baseline or row["mean"]
         results.add(case.name, row | {"/ eq 1%": row["mean"] / baseline})
-    if not args.cases:
-        hook_overhead(data, args)
 
 
-PARTS = {"filters": filters, "statements": statements}
+PARTS = {"filters": filters, "statements": statements, "hooks": hooks}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .cases import CASES, SELECT, Workload
+from .cases import CASES, SELECT, Workload, select
 from .datasets import Dataset
 from .measure import Configuration, Statement
 from .search import result_table
@@ -16,7 +16,8 @@ from .workdir import Record
 
 QUERIES = 100
 CHECKED_QUERIES = 20  # against an exact search
-SLOW_QUERIES = 4  # of a statement that may read the whole table
+SLOW_QUERIES = 3  # of a statement that may read the whole table
+ROUNDS = 3
 KEYS = 500  # documents in a folder
 NO_INDEX: Settings = {"enable_indexscan": "off"}
 SERIAL: Settings = {"max_parallel_workers_per_gather": 0}
@@ -29,7 +30,7 @@ LAYOUT = Layout(
     filters=("document", "tenant", "path"),
     select="""id, {document}, tenant, '/t' || tenant || '/' || cat AS path,
         five AS a, five AS b, price, embedding""",
-    after=f"""DROP TABLE IF EXISTS {{table}}_parents, {{table}}_tenants;
+    after=f"""DROP TABLE IF EXISTS {{table}}_parents, {{table}}_tenants, {{table}}_members;
         CREATE TABLE {{table}}_parents AS
             SELECT id, id % (count(*) OVER () / {KEYS})::integer AS scattered,
                 id / {KEYS} AS adjacent
@@ -40,7 +41,10 @@ LAYOUT = Layout(
         CREATE TABLE {{table}}_tenants AS
             SELECT id, 't' || id AS slug FROM generate_series(0, 99) id;
         ALTER TABLE {{table}}_tenants ADD PRIMARY KEY (id), ADD UNIQUE (slug);
-        ANALYZE {{table}}_parents, {{table}}_tenants""",
+        CREATE TABLE {{table}}_members AS
+            SELECT scattered AS folder, scattered AS member FROM {{table}}_parents GROUP BY 1;
+        ALTER TABLE {{table}}_members ADD PRIMARY KEY (member);
+        ANALYZE {{table}}_parents, {{table}}_tenants, {{table}}_members""",
 )
 
 TOP = "ORDER BY {distance} LIMIT {limit}"
@@ -93,6 +97,8 @@ def shapes(folders: int, radius: float, wide: float) -> Iterator[Shape]:
     for column in ("scattered", "adjacent"):
         join = f"{{table}}_parents p ON p.id = document WHERE {column} = $2"
         yield joined(f"join, {column}", join, folders)
+    member = "{table}_members ON folder = scattered WHERE member = $2"
+    yield joined("join of joins", f"{{table}}_parents p ON p.id = document JOIN {member}", folders)
     yield where("IN (SELECT)", f"document IN ({FOLDER})", folders)
     yield where("ANY (ARRAY)", f"document = ANY (ARRAY({FOLDER}))", folders)
     yield where("OR IN (SELECT)", f"tenant = $2 OR document IN ({FOLDER})", folders)
@@ -110,11 +116,9 @@ def shapes(folders: int, radius: float, wide: float) -> Iterator[Shape]:
            FROM (SELECT id FROM {table} ORDER BY {distance} LIMIT (SELECT NULL::int)) s""",
         slow=True,
     )
-    yield Shape(
-        "ties",
-        f"SELECT id FROM {{table}} ORDER BY floor((({{distance}}) + 9) / {wide + 9}), id LIMIT 10",
-        slow=True,
-    )
+    for name, step in {"ties": wide + 9, "all rows tie": 1e9}.items():
+        order = f"floor((({{distance}}) + 9) / {step}), id"
+        yield Shape(name, f"SELECT id FROM {{table}} ORDER BY {order} LIMIT 10", slow=True)
 
 
 def prepare(table: Table, shape: Shape, settings: Settings) -> Statement:
@@ -132,8 +136,13 @@ def prepare(table: Table, shape: Shape, settings: Settings) -> Statement:
     return Statement(workload, Configuration(table, settings))
 
 
-def mean_time(statement: Statement, queries: int) -> float:
-    return float(np.mean([time for time, _ in statement.run_once(queries)]))
+def mean_times(statements: Sequence[Statement], queries: int) -> list[float]:
+    """They take turns, and a query counts at its best, so that a pause spoils no ratio."""
+    times = [
+        [[time for time, _ in statement.run_once(queries)] for statement in statements]
+        for _ in range(ROUNDS)
+    ]
+    return [float(mean) for mean in np.min(times, axis=0).mean(axis=1)]
 
 
 def recall(table: Table, shape: Shape, statement: Statement) -> float:
@@ -144,17 +153,16 @@ def recall(table: Table, shape: Shape, statement: Statement) -> float:
 
 
 def measure(table: Table, shape: Shape, plain: Statement, args: Namespace) -> Record:
-    """The first run lets the plan cache settle."""
     if shape.slow:
-        ours, other = (prepare(table, shape, SERIAL | more) for more in (args.set, NO_INDEX))
-        ours.run_once(1)
-        mean, without = (mean_time(each, SLOW_QUERIES) for each in (ours, other))
-        return {"mean": mean, "no index": without, "/ no index": mean / without}
+        plans = ({**SERIAL, **args.set}, {**SERIAL, **NO_INDEX}, NO_INDEX)
+        mean, serial, parallel = mean_times([prepare(table, shape, p) for p in plans], SLOW_QUERIES)
+        ratios = {"/ no index": mean / serial, "/ parallel": mean / parallel}
+        return {"mean": mean, "no index": serial} | ratios
 
     statement = prepare(table, shape, args.set)
-    statement.run_once(QUERIES)
-    mean = mean_time(statement, QUERIES)
-    row = {"mean": mean, "/ plain": mean / mean_time(plain, QUERIES)}
+    statement.run_once(CHECKED_QUERIES)  # lets the plan cache settle
+    mean, usual = mean_times([statement, plain], QUERIES)
+    row = {"mean": mean, "/ plain": mean / usual}
     return row | statement.scan_summary() | {"recall": recall(table, shape, statement)}
 
 
@@ -167,10 +175,10 @@ def usual_radius(table: Table, rows: int) -> float:
 
 
 def statements(db: Session, data: Dataset, args: Namespace) -> None:
-    if args.cases:  # those name the shapes of filters
+    if args.cases and args.parts != ["statements"]:  # those name the shapes of filters
         return
-    select = LAYOUT.select.format(document="document" if data.metadata else DOCUMENT)
-    table = Table(db, data, HNSWF, replace(LAYOUT, select=select)).ready()
+    columns = LAYOUT.select.format(document="document" if data.metadata else DOCUMENT)
+    table = Table(db, data, HNSWF, replace(LAYOUT, select=columns)).ready()
     folders = db.value(f"SELECT count(*) / {KEYS} FROM {table.name}_parents")
     chosen = list(shapes(folders, usual_radius(table, 20), usual_radius(table, 3000)))
     plain = prepare(table, chosen[0], args.set)
@@ -178,6 +186,8 @@ def statements(db: Session, data: Dataset, args: Namespace) -> None:
         False: result_table("statements", data, args, 20),
         True: result_table("whole-table", data, args, 20),
     }
-    for shape in chosen:
+    named = {shape.name: shape for shape in chosen}
+    for case in select(args.cases, {name: replace(CASES["none"], name=name) for name in named}):
+        shape = named[case.name]
         results[shape.slow].add(shape.name, measure(table, shape, plain, args))
     db.configure({})
