@@ -231,7 +231,7 @@ def parser() -> argparse.ArgumentParser:
     embed = commands.add_parser("embed", help="make the text sets, or go on making them")
     embed.add_argument("data", nargs="+", choices=texts.TEXT_SETS)
     commands.add_parser("stop", help="stop the server")
-    commands.add_parser("report", help="update the tables and plots of docs/benchmarks.md")
+    commands.add_parser("report", help="update docs/benchmarks.md, and write out all tables")
     return top
 
 

@@ -1,7 +1,8 @@
-"""Writes the saved results into docs/benchmarks.md, between its markers."""
+"""Writes the headline results between the manual's markers, and all results to a report."""
 
 import os
 import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from . import plots, recall, workdir
@@ -14,9 +15,6 @@ from .workdir import ROOT, Record, progress
 
 DOCS = ROOT / "docs"
 SECTION = re.compile(r"(<!-- bench: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-
-# Only the main comparison shows these; the saved results have them all.
-DETAILS = ("p50", "p95", "indexed", "generic", "distances", "peer recall", "peer seconds")
 
 
 def note_machine(db: Session) -> None:
@@ -33,6 +31,8 @@ def note_machine(db: Session) -> None:
 
 
 def table(rows: dict[str, Record]) -> str:
+    if not rows:
+        return ""
     names = list(dict.fromkeys(name for row in rows.values() for name in columns(row)))
     lines = [["", *names], ["---", *("---:" for _ in names)]]
     lines += [
@@ -78,16 +78,12 @@ def builds() -> dict[str, Record]:
     }
 
 
-def interfaces() -> dict[str, Record]:
-    """One table, with a pair of columns for each size of table."""
+def side_by_side(experiment: str, column: str) -> dict[str, Record]:
+    """One figure of each row, with a column for each data set."""
     merged: dict[str, Record] = {}
-    sizes = workdir.saved("interfaces")
-    # A data set's name alone stands for all its rows, and so comes last.
-    for name in sorted(sizes, key=lambda name: ("_" not in name, name)):
-        rows = sizes[name]
+    for name, rows in workdir.saved(experiment).items():
         for label, row in rows.items():
-            figures = {name: row["mean"], f"{name}, times faster": row.get("times faster")}
-            merged.setdefault(label, {}).update(figures)
+            merged.setdefault(label, {})[name] = row[column]
     return merged
 
 
@@ -99,49 +95,46 @@ def lowest_recalls() -> dict[str, Record]:
     }
 
 
-def brief(rows: dict[str, Record]) -> dict[str, Record]:
-    return {
-        label: {name: value for name, value in row.items() if name not in DETAILS}
-        for label, row in rows.items()
-    }
+def latency_plot() -> str:
+    searches = complete_searches()
+    return plots.latency(searches, DOCS / "latency.png") if searches else ""
 
 
-SINGLE_TABLES = {
-    "summary": summary,
-    "build": builds,
-    "interfaces": interfaces,
-    "recall": lowest_recalls,
+# The Markdown for each marker; empty if nothing of it has been measured.
+SECTIONS: dict[str, Callable[[], str]] = {
+    "machine": lambda: table(workdir.saved("machine")),
+    "summary": lambda: table(summary()),
+    "latency": latency_plot,
+    "build": lambda: table(builds()),
+    "types": lambda: table({n: rows[""] for n, rows in workdir.saved("overview-summary").items()}),
+    "reads": lambda: table(workdir.load("reads", "sift")),
+    "statements": lambda: table(side_by_side("statements", "/ plain")),
+    "whole": lambda: table(side_by_side("whole-table", "/ no index")),
+    "recall": lambda: table(lowest_recalls()),
 }
 
 
-def section(experiment: str) -> str:
-    """The Markdown for one marker; empty if nothing of that experiment has been measured."""
-    if experiment == "machine":
-        facts = workdir.load("machine", "this")
-        return table({"machine": facts}) if facts else ""
-    if experiment in SINGLE_TABLES:
-        rows = SINGLE_TABLES[experiment]()
-        return table(rows) if rows else ""
-    parts = []
-    if experiment == "search" and complete_searches():
-        parts.append(plots.latency(complete_searches(), DOCS / "latency.png"))
-    for name, rows in workdir.saved(experiment).items():
-        parts.append(f"**{name}**\n\n{table(rows if experiment == 'search' else brief(rows))}")
-        if experiment == "strategies":
-            parts.append(
-                plots.throughput(name, rows, DOCS / f"strategies-{name.replace(' ', '-')}.png")
-            )
-    return "\n".join(filter(None, parts))
+def full_tables(directory: Path) -> Iterator[str]:
+    for experiment in workdir.experiments():
+        if experiment == "tuning" or experiment.startswith("trial-"):
+            continue
+        yield f"## {experiment}\n"
+        for name, rows in workdir.saved(experiment).items():
+            has_rows = all(isinstance(row, dict) for row in rows.values())
+            yield f"**{name}**\n\n{table(rows if has_rows else {name: rows})}"
+            if experiment == "strategies":
+                yield plots.throughput(name, rows, directory / f"{name.replace(' ', '-')}.png")
 
 
 def write() -> None:
     """A section with no saved results keeps the figures that it has."""
 
     def fill(match: re.Match[str]) -> str:
-        text = section(match[2])
+        text = SECTIONS[match[2]]()
         return f"{match[1]}\n{text}\n{match[3]}" if text else match[0]
 
     for page in (DOCS / "benchmarks.md", ROOT / "README.md"):
-        if page.exists():
-            page.write_text(SECTION.sub(fill, page.read_text()))
-    progress(f"updated {DOCS / 'benchmarks.md'}")
+        page.write_text(SECTION.sub(fill, page.read_text()))
+    report = workdir.place("report", "report.md")
+    report.write_text("\n".join(full_tables(report.parent)))
+    progress(f"updated {DOCS / 'benchmarks.md'}; all the tables are in {report}")
