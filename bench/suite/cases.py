@@ -8,7 +8,6 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from . import sources
 from .datasets import CLUSTERS, PRICES, QUERIES, Dataset
 from .server import Settings
 from .workdir import Array, cached_array, progress
@@ -105,16 +104,6 @@ def select(names: Sequence[str] | None, cases: Mapping[str, Case] = CASES) -> li
     return [known[plain(name)] for name in names or cases]
 
 
-def distances(metric: str, vectors: Array, queries: Array) -> Array:
-    """A row for each query, which orders the vectors as the operator does."""
-    if metric == "cosine":
-        return np.asarray(1 - sources.unit(queries) @ sources.unit(vectors).T)
-    products = queries @ vectors.T
-    if metric == "ip":
-        return np.asarray(-products)
-    return np.asarray((queries**2).sum(axis=1)[:, None] - 2 * products + (vectors**2).sum(axis=1))
-
-
 @dataclass(frozen=True)
 class Workload:
     """A case on a data set.  "live" lists the ids of a table that has changed."""
@@ -140,7 +129,9 @@ class Workload:
     def precise(self, query: int, ids: Array) -> Array:
         vector = self.data.queries[query : query + 1].astype(np.float64)
         return np.asarray(
-            distances(self.data.metric, self.data.vectors(ids).astype(float), vector)[0]
+            self.data.type.distances(
+                self.data.metric, self.data.vectors(ids).astype(float), vector
+            )[0]
         )
 
     def last_of_best(self, query: int, candidates: Array) -> tuple[int, float]:
@@ -207,7 +198,7 @@ def search_exactly(workloads: Sequence[Workload]) -> list[Array]:
     collectors = [Candidates(workload) for workload in workloads]
     for part in np.array_split(ids, len(ids) // 20_000 + 1):
         columns = {name: values[part] for name, values in data.columns.items()}
-        matrix = distances(data.metric, data.vectors(part), data.queries[: first.queries])
+        matrix = data.type.distances(data.metric, data.vectors(part), data.queries[: first.queries])
         for collector in collectors:
             collector.add(part, columns, matrix)
     return [collector.answers() for collector in collectors]

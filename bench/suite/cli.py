@@ -63,6 +63,12 @@ COMMANDS = {
     ),
     "build": Command(search.build, "rebuild one index", "--set --option --recreate --peer"),
     "search": Command(search.search, "compare with pgvector, quickly", f"{COMPARING} --limit"),
+    "overview": Command(
+        search.overview,
+        "builds and headline cases, as for bit, L1 and sparse vectors",
+        f"{SEARCHING} --no-peer",
+        200_000,
+    ),
     "loop": Command(
         search.loop,
         "repeat one case, for a profiler",

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from . import sources, synthetic
+from . import bm25, sources, synthetic
 from .corpus import Document
 from .texts import TEXT_SETS, TextSet
+from .vectortypes import BITS, DENSE, SPARSE, Dense
 from .workdir import Array, cached_array, progress
 
 QUERIES = 500
@@ -20,7 +21,14 @@ CLUSTERS = 10
 SAMPLE = slice(QUERIES, QUERIES + 20_000)  # the rows that k-means sees
 SPARE_ROWS = 2000  # that the largest sets keep for inserts
 SYNTHETIC_ROWS = 200_000
-OPERATORS = {"l2": "<->", "cosine": "<=>", "ip": "<#>"}
+OPERATORS = {
+    "l2": "<->",
+    "cosine": "<=>",
+    "ip": "<#>",
+    "l1": "<+>",
+    "hamming": "<~>",
+    "jaccard": "<%>",
+}
 
 
 def nearest(vectors: Array, centres: Array) -> Array:
@@ -42,6 +50,7 @@ class Dataset:
     # Queries of another kind, in place of those that are held out.
     kind: str = ""
     other_queries: Array | None = None
+    type: Dense = DENSE
 
     @property
     def title(self) -> str:
@@ -62,6 +71,8 @@ class Dataset:
         """The same vectors under another metric."""
         if metric is None or metric == self.metric:
             return self
+        if metric not in self.type.metrics:
+            sys.exit(f"{self.name} takes only the metrics {', '.join(self.type.metrics)}")
         return replace(self, name=f"{self.name}_{metric}", metric=metric)
 
     def order(self, generated: int) -> Array:
@@ -169,6 +180,23 @@ class Chunked(Dataset):
         return self if first is self else replace(first, source=first.name, source_rows=first.rows)
 
 
+class TermWeights(Chunked):
+    """Sparse vectors of the chunks of text384, whose topics they take for their clusters."""
+
+    @cached_property
+    def embedded(self) -> Dataset:
+        return BUILT_IN["text384"].sized(self.source_rows)
+
+    @cached_property
+    def clusters(self) -> Array:
+        return self.embedded.clusters
+
+    @cached_property
+    def query_clusters(self) -> Array:
+        questions = TEXT384.questions(QUERIES) if self.kind == "question" else None
+        return replace(self.embedded, other_queries=questions).query_clusters
+
+
 def whole(
     name: str, metric: str, rows: int, generate: Callable[[int], Array], spare: int = 0
 ) -> Dataset:
@@ -185,6 +213,21 @@ def text_set(text: TextSet) -> Dataset:
     return Chunked(name, "cosine", rows, name, rows, text.chunks, text.questions, text)
 
 
+def sign_bits(text: TextSet) -> Dataset:
+    def signs(vectors: Callable[[int], Array]) -> Callable[[int], Array]:
+        return lambda count: (vectors(count) > 0).astype(np.uint8)
+
+    name, rows = f"{text.name}_bits", text.rows
+    chunks, questions = signs(text.chunks), signs(text.questions)
+    return Chunked(name, "hamming", rows, name, rows, chunks, questions, type=BITS)
+
+
+def term_weights(name: str, text: TextSet) -> Dataset:
+    weights, rows = bm25.Weights(text), text.rows
+    return TermWeights(name, "ip", rows, name, rows, weights.chunks, weights.questions, type=SPARSE)
+
+
+TEXT384 = TEXT_SETS["text384"]
 TOPICS = whole("topics", "cosine", SYNTHETIC_ROWS, synthetic.topics)
 WORDS = whole("words", "cosine", 340_000, sources.words)
 BUILT_IN = {
@@ -201,6 +244,8 @@ BUILT_IN = {
         documents("long_documents", 100),
         replace(TOPICS, questions=synthetic.other_topics),
         *map(text_set, TEXT_SETS.values()),
+        sign_bits(TEXT384),
+        term_weights("bm25", TEXT384),
     ]
 }
 

@@ -17,6 +17,7 @@ from .tables import FILTER_COLUMNS, HNSWF, MAIN, PGVECTOR, Layout, Table
 from .workdir import Record
 
 QUERIES = 100
+METRICS = ("l2", "cosine", "ip")
 EPOCH = datetime.date(2020, 1, 1)
 
 # A column of each type that stands for the tenant, and a tenant's value in it.
@@ -59,7 +60,7 @@ def workload(data: Dataset, case: str, limit: int = 10) -> Workload:
 
 
 def types(db: Session, data: Dataset, args: Namespace) -> Rows:
-    for each in map(data.under, OPERATORS):
+    for each in map(data.under, METRICS):
         for vector in ("vector", "halfvec", "real"):
             ours = Table(db, each, HNSWF, typed(each, vector)).ready()
             layout = typed(each, "vector" if vector == "real" else vector)
@@ -116,7 +117,7 @@ def exact(db: Session, data: Dataset, args: Namespace) -> Rows:
         yield f"exact, {case}", compare_with_sort(workload(data, case), config, theirs)
     arrays = Table(db, data, HNSWF, typed(data, "real")).ready()
     config = Configuration(arrays, {}, 0.5, "(embedding {operator} (SELECT $1::real[])) + 0")
-    for each in map(data.under, OPERATORS):
+    for each in map(data.under, METRICS):
         yield (
             f"real[] {OPERATORS[each.metric]}, no index",
             compare_with_sort(workload(each, "none"), config, theirs),

@@ -13,7 +13,7 @@ from psycopg import errors, pq
 from .cases import Workload
 from .datasets import OPERATORS
 from .server import Session, Settings
-from .tables import HNSWF, Table, binary_vectors
+from .tables import HNSWF, Table
 from .workdir import Record
 
 BLOCK = 25  # queries that one configuration runs before the next has its turn
@@ -50,13 +50,13 @@ class Statement:
         self.workload, self.configuration = workload, configuration
         self.db = configuration.table.db
         self.name = f"query_{next(SERIAL)}"
-        self.vectors = binary_vectors(workload.data.queries)
+        self.vectors = [workload.data.type.binary(query) for query in workload.data.queries]
         self.sql = self.expand(workload.case.sql)
         self.activate()
         if workload.case.setup:
             self.db.run(self.expand(workload.case.setup))
         values = self.values(0)
-        vector = self.db.value("SELECT 'vector'::regtype::oid")
+        vector = self.db.value("SELECT %s::regtype::oid", workload.data.type.name)
         self.formats = [int(not isinstance(value, str)) for value in values]
         self.types = [0 if isinstance(v, str) else vector if v is ... else INT4_OID for v in values]
         pgconn = self.db.connection.pgconn
@@ -79,7 +79,7 @@ class Statement:
         return [..., *self.workload.case.bind(self.workload.keys[query])]
 
     def parameters(self, query: int) -> list[bytes]:
-        vector = self.vectors[query : query + 1].tobytes()
+        vector = self.vectors[query]
         return [
             vector if v is ... else v.to_bytes(4, "big") if isinstance(v, int) else str(v).encode()
             for v in self.values(query)
@@ -98,7 +98,7 @@ class Statement:
         return elapsed * 1000, [int(result.get_value(row, 0) or b"") for row in rows]
 
     def plan(self, query: int) -> str:
-        vector = self.workload.data.queries[query].tolist()
+        vector = self.workload.data.type.literal(self.workload.data.queries[query])
         texts = (str(vector if value is ... else value) for value in self.values(query))
         literals = ", ".join("'" + text.replace("'", "''") + "'" for text in texts)
         lines = self.db.run(f"EXPLAIN (COSTS OFF) EXECUTE {self.name} ({literals})")

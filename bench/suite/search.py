@@ -122,6 +122,28 @@ def search(db: Session, data: Dataset, args: Namespace) -> None:
         )
 
 
+def overview(db: Session, data: Dataset, args: Namespace) -> None:
+    """Both builds, and the cases of the headline figures, in a few minutes."""
+    tables = both_tables(db, data, MAIN, args)
+    workloads = [Workload(data, case) for case in cases.select(args.cases or ["none", *FILTERED])]
+    cases.cache_exact_answers(workloads)
+    results = result_table("overview", data, args)
+    rows = {each.case.name: compare_with_peer(each, *tables, args) for each in workloads}
+    for name, row in rows.items():
+        results.add(name, row)
+
+    summary = {"least recall": min(row["recall"] for row in rows.values())}
+    if tables[1] and not args.cases:
+        builds = workdir.load("build", data.name)
+        summary["unfiltered, times faster"] = rows["none"]["times faster"]
+        summary["filtered"] = geometric_mean(rows[name]["times faster"] for name in FILTERED)
+        summary["build"] = builds[PGVECTOR]["seconds"] / builds[HNSWF]["seconds"]
+        summary["size / peer's"] = builds[HNSWF]["size MB"] / builds[PGVECTOR]["size MB"]
+    for system, row in workdir.load("build", data.name).items():
+        result_table("overview-build", data, args).add(system, row)
+    result_table("overview-summary", data, args).add("", summary)
+
+
 def loop(db: Session, data: Dataset, args: Namespace) -> None:
     workload = Workload(
         data, cases.select(args.cases, cases_of(data))[0], args.limit, most_queries=args.queries

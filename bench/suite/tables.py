@@ -22,22 +22,14 @@ BTREES = tuple(f"({columns})" for columns in (*FILTER_COLUMNS, "five, cat", "ten
 BUILD_SETTINGS = {"maintenance_work_mem": "2GB", "max_parallel_maintenance_workers": 1}
 
 
-def binary_vectors(vectors: Array) -> Array:
-    """Vectors in pgvector's binary format, one record each."""
-    layout = [("length", ">i2"), ("unused", ">i2"), ("values", ">f4", vectors.shape[1:])]
-    records = np.zeros(len(vectors), layout)
-    records["length"], records["values"] = vectors.shape[1], vectors
-    return records
-
-
 def binary_rows(data: Dataset, ids: Array) -> bytes:
     """Rows in COPY's binary format: a field count, then each field after its size."""
     integers = [ids, *(data.columns[name][ids] for name in (*FILTER_COLUMNS, *data.metadata))]
-    fields = [*(column.astype(">i4") for column in integers), binary_vectors(data.vectors(ids))]
-    parts: list[Array] = [np.full(len(ids), len(fields), ">i2")]
-    for field in fields:
-        parts += [np.full(len(ids), field.itemsize, ">i4"), field]
-    return np.hstack([part.view(np.uint8).reshape(len(ids), -1) for part in parts]).tobytes()
+    vectors = [data.type.binary(vector) for vector in data.vectors(ids)]
+    fields = [part for column in integers for part in (np.full(len(ids), 4), column)]
+    heads = np.column_stack([*fields, list(map(len, vectors))]).astype(">i4")
+    count = (len(integers) + 1).to_bytes(2, "big")
+    return b"".join(count + h.tobytes() + v for h, v in zip(heads, vectors, strict=True))
 
 
 def memory_in_use(monitor: Session, leader: int) -> tuple[int, int]:
@@ -88,7 +80,7 @@ class Layout:
     name: str = ""
     indexes: tuple[str, ...] = ()  # besides the vector index
     filters: tuple[str, ...] = FILTER_COLUMNS
-    vector: str = "vector"  # the operator class, up to the metric
+    vector: str = ""  # the operator class, up to the metric, if not the data set's
     select: str = ""  # other columns than the usual ones, computed from them
     before: str = ""  # SQL to run before loading; {table} is the table
     after: str = ""
@@ -124,8 +116,9 @@ class Table:
         self.db.create_extension("vector")
         names = ("id", *FILTER_COLUMNS, *self.data.metadata)
         columns = "".join(f"{name} integer, " for name in names)
+        vector = self.data.type.column(self.data.dimensions)
         self.drop()
-        self.db.run(f"CREATE TABLE {self.name} ({columns}embedding vector({self.data.dimensions}))")
+        self.db.run(f"CREATE TABLE {self.name} ({columns}embedding {vector})")
 
     def drop(self) -> None:
         if self.db.exists(self.name):
@@ -176,7 +169,7 @@ class Table:
     def build(self, options: Settings | None = None, settings: Settings | None = None) -> Record:
         """Build the vector index afresh, with default options unless some are given."""
         progress(f"building {self.index}")
-        column = f"embedding {self.layout.vector}_{self.data.metric}_ops"
+        column = f"embedding {self.layout.vector or self.data.type.name}_{self.data.metric}_ops"
         merged = {**BUILD_SETTINGS, **(settings or {})}
         if self.system == HNSWF:
             self.db.create_extension("hnswf_vector")

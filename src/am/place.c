@@ -119,7 +119,7 @@ is_of_new_group(const Placement *placement, float rank, float spread)
 	const HnswfQueue *neighbors = &placement->linker->neighbors;
 	float usual_rank;
 
-	if (hnswf_meta(placement->store)->metric == HNSWF_INNER_PRODUCT ||
+	if (!hnswf_metric_is_distance(hnswf_meta(placement->store)->metric) ||
 		neighbors->n < GROUP_ROWS || spread == 0)
 		return false;
 	hnswf_group_ranks(placement->query, &spread, &spread, 1, &usual_rank);
@@ -205,7 +205,7 @@ cell_from_search(Placement *placement)
 {
 	const HnswfNodeSet *visited = &placement->linker->beam->visited;
 
-	if (hnswf_meta(placement->store)->metric == HNSWF_INNER_PRODUCT ||
+	if (!hnswf_metric_is_distance(hnswf_meta(placement->store)->metric) ||
 		hnswf_meta(placement->store)->refill > 0)
 		return 0;
 	placement->cells.n = 0;
@@ -224,7 +224,7 @@ seed_centroid(Placement *placement, float *spread)
 
 	*spread = 0;
 	if (n == 0 || linker->copy != HNSWF_NO_NODE ||
-		hnswf_meta(placement->store)->metric == HNSWF_INNER_PRODUCT)
+		!hnswf_metric_is_distance(hnswf_meta(placement->store)->metric))
 		return linker->code;
 
 	for (int i = 0; i < n; i++)

@@ -18,6 +18,7 @@
 #include "store/dimensions.h"
 #include "store/slots.h"
 #include "vector/centres.h"
+#include "vector/sparse.h"
 
 /*
  * The sum over a row's neighbors of the logarithms of their gains, beyond the
@@ -43,7 +44,7 @@
 
 typedef struct Sample
 {
-	HnswfVectors vectors; /* decoded */
+	HnswfVectors vectors; /* decoded, if the codes have centres */
 	HnswfCode *headers;
 	double rows; /* that it stands for */
 } Sample;
@@ -62,7 +63,8 @@ sample_has(const Sample *sample, const HnswfCode *code)
 static Sample
 sample_slots(HnswfStore *store, int slots, uint32 seed)
 {
-	int dimensions = hnswf_meta(store)->dimensions;
+	const HnswfMeta *meta = hnswf_meta(store);
+	int dimensions = hnswf_centre_floats(meta->metric, meta->dimensions);
 	uint64 all = (uint64) hnswf_cell_count(store) * HNSWF_MAX_SLOTS;
 	uint32 stride = all / slots + 1;
 	HnswfCode *code = palloc(hnswf_code_bytes(store));
@@ -82,8 +84,10 @@ sample_slots(HnswfStore *store, int slots, uint32 seed)
 		if (sample_has(&sample, code))
 			continue;
 		memcpy(&sample.headers[sample.vectors.n], code, sizeof(HnswfCode));
-		hnswf_decode(hnswf_store_codec(store), code,
-					 hnswf_nth_vector(&sample.vectors, sample.vectors.n++));
+		if (dimensions > 0)
+			hnswf_decode(hnswf_store_codec(store), code,
+						 hnswf_nth_vector(&sample.vectors, sample.vectors.n));
+		sample.vectors.n++;
 		sample.rows += stride;
 	}
 	return sample;
@@ -105,7 +109,7 @@ measure_neighbors(const HnswfLinker *linker, HnswfBatch *batch)
 		batch->nodes[i] = hnswf_scored_node(linker->neighbors.items[i]);
 		batch->estimates[i] = hnswf_scored_estimate(linker->neighbors.items[i]);
 	}
-	if (hnswf_meta(linker->store)->metric == HNSWF_INNER_PRODUCT)
+	if (!hnswf_metric_is_euclidean(hnswf_meta(linker->store)->metric))
 	{
 		HnswfQuery *query =
 			hnswf_query_create(hnswf_store_codec(linker->store));
@@ -186,12 +190,13 @@ bool
 hnswf_add_centre_if_due(HnswfLinker *linker, const float *vector)
 {
 	const HnswfMeta *meta = hnswf_meta(linker->store);
-	Size size = sizeof(float) * meta->dimensions;
+	Size size =
+		sizeof(float) * hnswf_centre_floats(meta->metric, meta->dimensions);
 	HnswfVectors row = {meta->dimensions, 1, palloc(size)};
 	float *mean = palloc(size);
 	float distance;
 
-	if (linker->copy != HNSWF_NO_NODE)
+	if (size == 0 || linker->copy != HNSWF_NO_NODE)
 		return false;
 	hnswf_normalize(meta->metric, meta->dimensions, vector, row.elements);
 	memcpy(mean, row.elements, size);
@@ -212,6 +217,18 @@ hnswf_add_centre_if_due(HnswfLinker *linker, const float *vector)
 	return true;
 }
 
+/* A sparse vector's code has an error only if it lacks room for some terms. */
+static bool
+codes_lack_room(HnswfStore *store, const Sample *sample)
+{
+	int cut = 0;
+
+	for (int i = 0; i < sample->vectors.n; i++)
+		cut += sample->headers[i].error != 0;
+	return cut > IMPRECISE_SHARE * sample->vectors.n &&
+		   hnswf_meta(store)->terms < HNSWF_MAX_TERMS;
+}
+
 bool
 hnswf_codes_are_imprecise(HnswfStore *store)
 {
@@ -222,6 +239,8 @@ hnswf_codes_are_imprecise(HnswfStore *store)
 
 	if (sample.rows < MIN_SAMPLED_ROWS)
 		return false;
+	if (sample.vectors.dimensions == 0)
+		return codes_lack_room(store, &sample);
 	centres =
 		hnswf_choose_centres(&sample.vectors, hnswf_meta(store)->bits, usual);
 	for (int i = 0; i < sample.vectors.n; i++)

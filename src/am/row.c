@@ -58,14 +58,26 @@ hnswf_read_vector(const HnswfStore *store, const HnswfVectorColumn *column,
 	return vector;
 }
 
-void
-hnswf_centre_index(HnswfStore *store, int dimensions, const float *centre)
+/* A vacant index starts afresh, and so heeds ALTER INDEX. */
+HnswfCodeShape
+hnswf_shape_for(const HnswfStore *store, int dimensions, const int *terms,
+				int n)
 {
-	hnswf_set_dimensions(store, dimensions, centre);
+	const HnswfMeta *meta = hnswf_meta(store);
+	int bits = meta->vacant ? hnswf_options(hnswf_store_index(store))->bits
+							: meta->bits;
+
+	return hnswf_choose_shape(meta->metric, dimensions, bits, terms, n);
+}
+
+void
+hnswf_centre_index(HnswfStore *store, HnswfCodeShape shape, const float *centre)
+{
+	hnswf_set_dimensions(store, shape, centre);
 
 	/* Another process may have been first, with another length. */
 	hnswf_check_dimensions(hnswf_store_index(store),
-						   hnswf_meta(store)->dimensions, dimensions);
+						   hnswf_meta(store)->dimensions, shape.dimensions);
 }
 
 HnswfCode *
@@ -89,10 +101,13 @@ encode_vector(HnswfRowEncoder *encoder, Datum value)
 
 	if (hnswf_fixed_dimensions(store) == 0)
 	{
-		float *centre = palloc(sizeof(float) * dimensions);
+		int floats = hnswf_centre_floats(metric, dimensions);
+		float *centre = palloc(sizeof(float) * floats);
+		int terms = hnswf_vector_terms(metric, vector);
 
-		hnswf_normalize(metric, dimensions, vector, centre);
-		hnswf_centre_index(store, dimensions, centre);
+		hnswf_normalize(metric, floats, vector, centre);
+		hnswf_centre_index(store, hnswf_shape_for(store, dimensions, &terms, 1),
+						   centre);
 	}
 	encoder->vector = vector;
 	return has_code ? hnswf_code_of(store, vector) : NULL;

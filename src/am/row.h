@@ -48,8 +48,12 @@ extern const float *hnswf_read_vector(const HnswfStore *store,
 /* Newly allocated. */
 extern HnswfCode *hnswf_code_of(const HnswfStore *store, const float *vector);
 
-/* Fixes the dimensions and the first centre. */
-extern void hnswf_centre_index(HnswfStore *store, int dimensions,
+/* For an index whose dimensions are not fixed; see hnswf_choose_shape(). */
+extern HnswfCodeShape hnswf_shape_for(const HnswfStore *store, int dimensions,
+									  const int *terms, int n);
+
+/* Fixes the shape and the first centre. */
+extern void hnswf_centre_index(HnswfStore *store, HnswfCodeShape shape,
 							   const float *centre);
 
 #endif

@@ -114,14 +114,16 @@ create_metapage(Relation index, ForkNumber fork)
 	meta.seed = options.seed;
 	meta.metric = column.metric;
 	meta.m = options.m;
-	meta.bits = options.bits;
+	meta.bits = hnswf_metric_has_centres(column.metric) ? options.bits : 0;
 	meta.signature_bytes = options.signature_bytes;
 	meta.nplanes = hnswf_key_planes(schema, meta.plane_widths);
 	hnswf_key_kinds(schema, meta.key_kinds);
 	describe_linked_columns(index, schema, &meta);
 
 	if (column.dimensions != 0 && meta.bits != 0)
-		hnswf_check_code_fits(index, column.dimensions, meta.bits);
+		hnswf_check_code_fits(
+			index,
+			(HnswfCodeShape){column.metric, column.dimensions, meta.bits});
 	hnswf_create_meta(index, fork, &meta);
 }
 
@@ -190,7 +192,8 @@ fill_cells(Build *build, HnswfStore *store, Relation heap, IndexInfo *info)
 	enter_phase(PHASE_SAMPLE, 0);
 	build->regions = hnswf_sample_regions(store, heap, info);
 	build->clusterer = hnswf_clusterer_create(store, build->regions);
-	build->far_rows.dimensions = hnswf_meta(store)->dimensions;
+	build->far_rows.dimensions = hnswf_centre_floats(
+		hnswf_meta(store)->metric, hnswf_meta(store)->dimensions);
 	build->far_rows.elements =
 		palloc(sizeof(float) * FAR_ROWS * build->far_rows.dimensions);
 

@@ -45,6 +45,7 @@ struct Sampler
 
 	int dimensions;
 	HnswfVectors vectors;
+	int *terms; /* of each of them */
 	int max_vectors;
 	pg_prng_state random;
 	HnswfRegions regions;
@@ -111,14 +112,16 @@ static void
 take_for_centres(Sampler *sampler, const float *vector)
 {
 	HnswfVectors *vectors = &sampler->vectors;
-	Size size = sizeof(float) * sampler->dimensions;
+	HnswfMetric metric = sampler->column.metric;
+	int floats = hnswf_centre_floats(metric, sampler->dimensions);
+	Size size = sizeof(float) * floats;
 	int position = sampler->taken++;
 
 	if (position == 0)
 	{
 		sampler->max_vectors =
-			(int) Min(sampler->max_vectors, affordable(size));
-		vectors->dimensions = sampler->dimensions;
+			(int) Min(sampler->max_vectors, affordable(Max(size, 1)));
+		vectors->dimensions = floats;
 		vectors->elements =
 			MemoryContextAlloc(MemoryContextGetParent(sampler->row_context),
 							   size * sampler->max_vectors);
@@ -127,22 +130,26 @@ take_for_centres(Sampler *sampler, const float *vector)
 		vectors->n++;
 	else
 		position = (int) pg_prng_uint64_range(&sampler->random, 0, position);
-	if (position < sampler->max_vectors)
-		hnswf_normalize(sampler->column.metric, sampler->dimensions, vector,
-						hnswf_nth_vector(vectors, position));
+	if (position >= sampler->max_vectors)
+		return;
+	hnswf_normalize(metric, floats, vector,
+					hnswf_nth_vector(vectors, position));
+	sampler->terms[position] = hnswf_vector_terms(metric, vector);
 }
 
 static void
 add_centres(Sampler *sampler)
 {
 	HnswfStore *store = sampler->store;
-	int bits = hnswf_meta(store)->bits;
-	HnswfVectors centres = hnswf_choose_centres(
-		&sampler->vectors,
-		bits ? bits : hnswf_default_bits(sampler->dimensions),
-		sampler->regions.usual_norm2);
+	HnswfCodeShape shape = hnswf_shape_for(store, sampler->dimensions,
+										   sampler->terms, sampler->vectors.n);
+	HnswfVectors centres =
+		hnswf_metric_has_centres(shape.metric)
+			? hnswf_choose_centres(&sampler->vectors, shape.bits,
+								   sampler->regions.usual_norm2)
+			: (HnswfVectors){0, 1, palloc(0)};
 
-	hnswf_centre_index(store, sampler->dimensions, centres.elements);
+	hnswf_centre_index(store, shape, centres.elements);
 	for (int i = 1; i < centres.n; i++)
 		hnswf_add_centre(store, hnswf_nth_vector(&centres, i));
 	pfree(centres.elements);
@@ -247,6 +254,7 @@ hnswf_sample_regions(HnswfStore *store, Relation heap, IndexInfo *info)
 	sampler.quota = CENTRE_ROWS_PER_BLOCK *
 					(CENTRE_BLOCKS / Max(Min(nblocks, CENTRE_BLOCKS), 1));
 	sampler.max_vectors = CENTRE_BLOCKS * CENTRE_ROWS_PER_BLOCK;
+	sampler.terms = palloc(sizeof(int) * sampler.max_vectors);
 	pg_prng_seed(&sampler.random, hnswf_meta(store)->seed);
 	rows = sample_blocks(&sampler, nblocks, CENTRE_BLOCKS);
 	if (sampler.taken > 0)

@@ -163,18 +163,16 @@ set_blend(HnswfStore *store, pg_prng_state *random, const HnswfNode *rows,
 {
 	const HnswfMeta *meta = hnswf_meta(store);
 	int n = (int) pg_prng_uint64_range(random, 2, MAX_BLENDED);
-	float *mean = palloc0(sizeof(float) * 2 * meta->dimensions);
-	float *vector = mean + meta->dimensions;
+	float *mean = palloc0(sizeof(float) *
+						  hnswf_vector_floats(meta->metric, meta->dimensions));
 	bool usable;
 
 	for (int i = 0; i < n; i++)
 	{
 		HnswfNode row = rows[pg_prng_uint64_range(random, 0, nrows - 1)];
 
-		hnswf_decode(hnswf_store_codec(store), hnswf_unlocked_code(store, row),
-					 vector);
-		for (int j = 0; j < meta->dimensions; j++)
-			mean[j] += vector[j] / (float) n;
+		hnswf_blend(hnswf_store_codec(store), hnswf_unlocked_code(store, row),
+					i, n, mean);
 	}
 	usable = hnswf_vector_has_code(meta->metric, meta->dimensions, mean);
 	if (usable)
@@ -236,6 +234,8 @@ sample_queries(HnswfSamples *samples, pg_prng_state *random,
 			   HnswfQueries queries)
 {
 	HnswfStore *store = samples->store;
+	const HnswfMeta *meta = hnswf_meta(store);
+	Size floats = hnswf_vector_floats(meta->metric, meta->dimensions);
 	HnswfQuery **shuffled = palloc(sizeof(HnswfQuery *) * queries.n);
 
 	for (int i = 0; i < queries.n; i++)
@@ -245,9 +245,7 @@ sample_queries(HnswfSamples *samples, pg_prng_state *random,
 		if (other != i)
 			shuffled[i] = shuffled[other];
 		shuffled[other] = hnswf_query_create(hnswf_store_codec(store));
-		hnswf_query_set_vector(shuffled[other],
-							   queries.vectors +
-								   (Size) i * hnswf_meta(store)->dimensions);
+		hnswf_query_set_vector(shuffled[other], queries.vectors + i * floats);
 	}
 	for (int i = 0; i < queries.n; i++)
 	{

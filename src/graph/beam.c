@@ -24,6 +24,7 @@ hnswf_beam_create(HnswfStore *store)
 	HnswfBeam *beam = palloc(sizeof(HnswfBeam));
 
 	beam->store = store;
+	beam->estimates_tie = hnswf_metric_has_ties(hnswf_meta(store)->metric);
 	hnswf_pool_init(&beam->found);
 	hnswf_pool_init(&beam->distinct);
 	hnswf_nodeset_init(&beam->visited);
@@ -221,15 +222,27 @@ copy_is_result(const HnswfBeam *beam, HnswfScored copy)
 	return hnswf_scored_order(copy) < hnswf_scored_order(beam->found.bound);
 }
 
+/* The same for copies, and seldom for other nodes. */
+static inline uint32
+copy_mark(HnswfBeam *beam, HnswfScored scored)
+{
+	uint32 mark = hnswf_scored_order(scored);
+
+	if (beam->estimates_tie)
+		mark ^= hnswf_unlocked_code(beam->store, hnswf_scored_node(scored))
+					->fingerprint;
+	return mark;
+}
+
 /* Visits the nearest node of the frontier. */
 static void
 step(HnswfBeam *beam)
 {
 	HnswfScored nearest = hnswf_beam_next(beam);
 	HnswfNode node = hnswf_scored_node(nearest);
-	uint32 rank = hnswf_scored_order(nearest);
-	uint32 *tie = &beam->ties[(rank * 0x9E3779B1) >> 24];
-	bool is_copy = *tie == rank;
+	uint32 mark = copy_mark(beam, nearest);
+	uint32 *tie = &beam->ties[(mark * 0x9E3779B1) >> 24];
+	bool is_copy = *tie == mark;
 
 	if (hnswf_reads_ahead(beam->store))
 		look_ahead(beam);
@@ -255,7 +268,7 @@ step(HnswfBeam *beam)
 		hnswf_pool_add(&beam->found, nearest);
 		if (!is_copy)
 			hnswf_pool_add(&beam->distinct, nearest);
-		*tie = rank;
+		*tie = mark;
 	}
 	score_batch(beam);
 }

@@ -53,7 +53,8 @@ struct HnswfBeam
 	HnswfQueue scored;	 /* batches, each ending with HNSWF_FARTHEST */
 	HnswfQueue frontier; /* a heap: where each batch has its nearest node */
 	HnswfQueue deferred; /* copies whose neighbors were not scored */
-	uint32 ties[HNSWF_TIE_SLOTS]; /* recently admitted estimates */
+	uint32 ties[HNSWF_TIE_SLOTS]; /* marks of recently admitted nodes */
+	bool estimates_tie;			  /* also for nodes that are not copies */
 	HnswfBatch batch;
 };
 

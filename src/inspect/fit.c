@@ -59,14 +59,17 @@ cast_array(ArrayType *array, Oid type)
 static ArrayType *
 as_vectors(Relation index, ArrayType *array, HnswfVectorFormat *format)
 {
-	*format = ARR_NDIM(array) == 1 ? hnswf_vector_column(index).format
-								   : HNSWF_REAL_ARRAY;
+	HnswfVectorColumn column = hnswf_vector_column(index);
+	bool is_dense = hnswf_metric_has_centres(column.metric);
+
+	*format =
+		ARR_NDIM(array) == 1 || !is_dense ? column.format : HNSWF_REAL_ARRAY;
 	if (ARR_NDIM(array) == 0)
 		return array;
-	if (*format != HNSWF_REAL_ARRAY &&
+	if (*format != HNSWF_REAL_ARRAY && ARR_NDIM(array) == 1 &&
 		TypeCategory(ARR_ELEMTYPE(array)) != TYPCATEGORY_NUMERIC)
 		return cast_array(array, get_array_type(index->rd_opcintype[0]));
-	if (ARR_NDIM(array) != 2)
+	if (ARR_NDIM(array) != 2 || !is_dense)
 		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
 				errmsg("queries must be an array of vectors"),
 				errhint("Collect them with array_agg()."));
@@ -79,6 +82,7 @@ add_query(HnswfStore *store, HnswfVectorFormat format, NullableDatum query,
 		  HnswfQueries *queries)
 {
 	const HnswfMeta *meta = hnswf_meta(store);
+	Size floats = hnswf_vector_floats(meta->metric, meta->dimensions);
 	const float *vector;
 	int dimensions;
 
@@ -88,14 +92,15 @@ add_query(HnswfStore *store, HnswfVectorFormat format, NullableDatum query,
 	hnswf_check_dimensions(hnswf_store_index(store), meta->dimensions,
 						   dimensions);
 	if (hnswf_vector_has_code(meta->metric, dimensions, vector))
-		memcpy(queries->vectors + (Size) queries->n++ * dimensions, vector,
-			   sizeof(float) * dimensions);
+		memcpy(queries->vectors + queries->n++ * floats, vector,
+			   sizeof(float) * floats);
 }
 
 /* Of too many, it takes an evenly spaced choice. */
 static HnswfQueries
 read_queries(HnswfStore *store, ArrayType *argument)
 {
+	const HnswfMeta *meta = hnswf_meta(store);
 	HnswfVectorFormat format;
 	ArrayType *array = as_vectors(hnswf_store_index(store), argument, &format);
 	int64 given = ARR_NDIM(array) > 0 ? ARR_DIMS(array)[0] : 0;
@@ -103,7 +108,8 @@ read_queries(HnswfStore *store, ArrayType *argument)
 	ArrayIterator iterator =
 		array_create_iterator(array, ARR_NDIM(array) == 2, NULL);
 	HnswfQueries queries = {
-		0, palloc(sizeof(float) * hnswf_meta(store)->dimensions * kept)};
+		0, palloc(sizeof(float) *
+				  hnswf_vector_floats(meta->metric, meta->dimensions) * kept)};
 	NullableDatum query;
 
 	for (int64 i = 0;

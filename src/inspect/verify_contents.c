@@ -84,9 +84,11 @@ check_metapage(HnswfStore *store)
 static void
 check_centre(HnswfStore *store, int number)
 {
+	const HnswfMeta *meta = hnswf_meta(store);
 	float *centre = hnswf_read_centre(store, number);
 
-	for (int i = 0; i < hnswf_meta(store)->dimensions; i++)
+	for (int i = 0; i < hnswf_centre_floats(meta->metric, meta->dimensions);
+		 i++)
 		if (!isfinite(centre[i]))
 			hnswf_corrupted(store, hnswf_centre_block(store, number),
 							"begins a centre that is not finite");

@@ -88,7 +88,7 @@ is_by_inner_product(const IndexOptInfo *index)
 	HnswfMetric metric = hnswf_vector_column(relation).metric;
 
 	index_close(relation, NoLock);
-	return metric == HNSWF_INNER_PRODUCT;
+	return !hnswf_metric_is_distance(metric);
 }
 
 /* pgvector's inner_product() is the negative of its operator. */

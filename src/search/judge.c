@@ -112,5 +112,9 @@ hnswf_may_stop(HnswfSearchContext *context, const HnswfPool *found,
 		return context->observer->may_stop(context->observer, found, &evidence);
 
 	return hnswf_predict(hnswf_predictor(meta, request.strategy), &evidence) <
-		   hnswf_threshold(meta, &request);
+			   hnswf_threshold(meta, &request) &&
+		   !hnswf_is_unrelated(
+			   context->query,
+			   hnswf_unlocked_code(hnswf_search_store(context),
+								   hnswf_scored_node(found->bound)));
 }

@@ -54,7 +54,8 @@ hnswf_estimate_scan_times(Relation index, double rows, double selectivity,
 									.density = selectivity,
 									.linked_column = -1};
 	HnswfScanTimes times = {.reranks = 1,
-							.dimensions = hnswf_meta(store)->dimensions};
+							.dimensions = hnswf_shape_operand_floats(
+								hnswf_meta_shape(hnswf_meta(store)))};
 
 	if (hnswf_cell_count(store) > 0)
 	{

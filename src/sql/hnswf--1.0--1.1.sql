@@ -1,5 +1,24 @@
 \echo Use "ALTER EXTENSION hnswf UPDATE" to load this file. \quit
 
+-- The L1 distance
+
+CREATE FUNCTION hnswf_l1_distance(real[], real[]) RETURNS float8
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE OPERATOR <+> (
+    LEFTARG = real[], RIGHTARG = real[],
+    FUNCTION = hnswf_l1_distance, COMMUTATOR = <+>
+);
+
+COMMENT ON OPERATOR <+> (real[], real[]) IS 'L1 distance';
+
+CREATE FUNCTION hnswf_real_l1_support(internal) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE OPERATOR CLASS real_l1_ops FOR TYPE real[] USING hnswf AS
+    OPERATOR 1 <+> (real[], real[]) FOR ORDER BY pg_catalog.float_ops,
+    FUNCTION 1 hnswf_real_l1_support(internal);
+
 -- A float8[] query, as many drivers send a list of floats.
 --
 -- Operators on float8[] would make "column <-> ARRAY[1, 2]" ambiguous, and an
@@ -37,6 +56,7 @@ BEGIN
             function, symbol, left_type, right_type, left_value, right_value)
         FROM (VALUES ('hnswf_l2_operator', '<->'),
                      ('hnswf_cosine_operator', '<=>'),
+                     ('hnswf_l1_operator', '<+>'),
                      ('hnswf_ip_operator', '<#>')) AS operators (function, symbol),
             (VALUES ('real[]', 'hnswf_query', '$1', '($2).elements'),
                     ('hnswf_query', 'real[]', '($1).elements', '$2'))

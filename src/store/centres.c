@@ -9,6 +9,12 @@
 
 #define FLOATS_PER_PAGE (HNSWF_CONTENTS_SIZE / (int) sizeof(float))
 
+static int
+centre_floats(const HnswfMeta *meta)
+{
+	return hnswf_centre_floats(meta->metric, meta->dimensions);
+}
+
 int
 hnswf_centre_count(const HnswfStore *store)
 {
@@ -16,15 +22,17 @@ hnswf_centre_count(const HnswfStore *store)
 
 	if (store->meta.dimensions == 0)
 		return 0;
+	if (centre_floats(&store->meta) == 0)
+		return 1;
 	while (count < HNSWF_MAX_CENTRES && hnswf_centre_block(store, count) != 0)
 		count++;
 	return count;
 }
 
 int
-hnswf_centre_pages(int dimensions)
+hnswf_centre_pages(const HnswfMeta *meta)
 {
-	return (dimensions + FLOATS_PER_PAGE - 1) / FLOATS_PER_PAGE;
+	return (centre_floats(meta) + FLOATS_PER_PAGE - 1) / FLOATS_PER_PAGE;
 }
 
 static void
@@ -32,7 +40,7 @@ transfer_centre(HnswfStore *store, int number, const float *source,
 				float *destination)
 {
 	BlockNumber first = hnswf_centre_block(store, number);
-	int dimensions = store->meta.dimensions;
+	int dimensions = centre_floats(&store->meta);
 
 	for (int done = 0; done < dimensions; done += FLOATS_PER_PAGE)
 	{
@@ -50,7 +58,7 @@ transfer_centre(HnswfStore *store, int number, const float *source,
 float *
 hnswf_read_centre(HnswfStore *store, int number)
 {
-	float *centre = palloc(sizeof(float) * store->meta.dimensions);
+	float *centre = palloc(sizeof(float) * centre_floats(&store->meta));
 
 	transfer_centre(store, number, NULL, centre);
 	return centre;
@@ -60,7 +68,6 @@ void
 hnswf_write_centre(HnswfStore *store, int number, const float *centre)
 {
 	hnswf_new_pages(store, hnswf_centre_block(store, number),
-					hnswf_centre_pages(store->meta.dimensions),
-					HNSWF_PAGE_CENTRE);
+					hnswf_centre_pages(&store->meta), HNSWF_PAGE_CENTRE);
 	transfer_centre(store, number, centre, NULL);
 }

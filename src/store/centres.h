@@ -18,7 +18,7 @@ hnswf_centre_block(const HnswfStore *store, int number)
 /* As of the last refresh. */
 extern int hnswf_centre_count(const HnswfStore *store);
 
-extern int hnswf_centre_pages(int dimensions);
+extern int hnswf_centre_pages(const HnswfMeta *meta);
 
 /* Newly allocated. */
 extern float *hnswf_read_centre(HnswfStore *store, int number);

@@ -61,7 +61,7 @@ claim_centres_and_directory(PageCheck *check)
 
 	for (int centre = 0; centre < hnswf_centre_count(store); centre++)
 		claim(check, hnswf_centre_block(store, centre),
-			  hnswf_centre_pages(meta->dimensions), HNSWF_PAGE_CENTRE);
+			  hnswf_centre_pages(meta), HNSWF_PAGE_CENTRE);
 
 	/* The first page is there before any cell. */
 	claim(check, meta->directory, 1, HNSWF_PAGE_DIRECTORY);

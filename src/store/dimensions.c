@@ -18,23 +18,20 @@
  * vacant index gives up its cells, whose pages scans may still be reading.
  */
 static void
-add_vector_pages(HnswfStore *store, int dimensions, const float *centre)
+add_vector_pages(HnswfStore *store, HnswfCodeShape shape, const float *centre)
 {
 	HnswfMeta *meta = &store->meta;
-	int centre_pages = hnswf_centre_pages(dimensions);
 	HnswfLayout layout;
 
 	Assert(store->holds_growth_lock && hnswf_fixed_dimensions(store) == 0);
-	if (meta->vacant)
-		meta->bits = hnswf_options(store->index)->bits;
-	if (meta->bits == 0)
-		meta->bits = hnswf_default_bits(dimensions);
-	hnswf_check_code_fits(store->index, dimensions, meta->bits);
-	meta->dimensions = dimensions;
+	hnswf_check_code_fits(store->index, shape);
+	meta->dimensions = shape.dimensions;
+	meta->bits = shape.bits;
+	meta->terms = shape.terms;
 	hnswf_layout_init(&layout, meta);
 	meta->capacity = hnswf_best_capacity(&layout);
 	meta->centre = meta->next_block;
-	meta->directory = meta->centre + centre_pages;
+	meta->directory = meta->centre + hnswf_centre_pages(meta);
 	meta->next_block = meta->directory + 1;
 	meta->ncells = 0;
 	meta->entry = HNSWF_NO_NODE;
@@ -45,20 +42,21 @@ add_vector_pages(HnswfStore *store, int dimensions, const float *centre)
 
 	hnswf_write_centre(store, 0, centre);
 	hnswf_new_pages(store, meta->directory, 1, HNSWF_PAGE_DIRECTORY);
-	hnswf_save_meta_fields(store, bits, later_centres);
+	hnswf_save_meta_fields(store, bits, terms);
 }
 
 void
-hnswf_set_dimensions(HnswfStore *store, int dimensions, const float *centre)
+hnswf_set_dimensions(HnswfStore *store, HnswfCodeShape shape,
+					 const float *centre)
 {
 	hnswf_lock_growth(store);
-	if (store->meta.vacant && store->meta.dimensions == dimensions)
+	if (store->meta.vacant && store->meta.dimensions == shape.dimensions)
 	{
 		store->meta.vacant = false;
 		hnswf_save_meta(store, vacant);
 	}
 	else if (hnswf_fixed_dimensions(store) == 0)
-		add_vector_pages(store, dimensions, centre);
+		add_vector_pages(store, shape, centre);
 	hnswf_unlock_growth(store);
 	hnswf_store_refresh(store);
 }
@@ -74,7 +72,7 @@ hnswf_add_centre(HnswfStore *store, const float *centre)
 	{
 		meta->version = Max(meta->version, HNSWF_FORMAT_MORE_CENTRES);
 		meta->later_centres[number - 1] = meta->next_block;
-		meta->next_block += hnswf_centre_pages(meta->dimensions);
+		meta->next_block += hnswf_centre_pages(meta);
 		hnswf_write_centre(store, number, centre);
 		hnswf_save_centres(store);
 	}

@@ -18,7 +18,7 @@ hnswf_fixed_dimensions(const HnswfStore *store)
 extern void hnswf_release_dimensions(HnswfStore *store);
 
 /* Does nothing if another process got there first.  Refreshes the store. */
-extern void hnswf_set_dimensions(HnswfStore *store, int dimensions,
+extern void hnswf_set_dimensions(HnswfStore *store, HnswfCodeShape shape,
 								 const float *centre);
 
 /*

@@ -19,6 +19,7 @@
 /* An index has the first version, which 1.0 reads, until it needs another. */
 #define HNSWF_FORMAT_ONE_CENTRE 1
 #define HNSWF_FORMAT_MORE_CENTRES 2
+#define HNSWF_FORMAT_MORE_METRICS 2 /* than the first three */
 
 /* A block keeps its kind for the life of the file. */
 typedef enum HnswfPageKind
@@ -225,6 +226,10 @@ typedef struct HnswfMetaPage
 
 	/* The first blocks of the centres after the first, and then zeros. */
 	BlockNumber later_centres[HNSWF_MAX_CENTRES - 1];
+
+	/* Fixed by the first vector, and 0 unless that is sparse. */
+	uint16 high_dimensions; /* the bits above those of "dimensions" */
+	uint16 terms;
 } HnswfMetaPage;
 
 StaticAssertDecl(sizeof(HnswfCode) == 16, "stored struct changed size");
@@ -233,8 +238,12 @@ StaticAssertDecl(sizeof(HnswfSlotStates) == 64, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfSlotTable) == 1600, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfCellEntry) == 16, "stored struct changed size");
 StaticAssertDecl(sizeof(HnswfCalibration) == 524, "stored struct changed size");
-StaticAssertDecl(sizeof(HnswfMetaPage) == 1400, "stored struct changed size");
-StaticAssertDecl(HNSWF_L2 == 0 && HNSWF_COSINE == 1 && HNSWF_INNER_PRODUCT == 2,
+StaticAssertDecl(sizeof(HnswfMetaPage) == 1404, "stored struct changed size");
+StaticAssertDecl(HNSWF_L2 == 0 && HNSWF_COSINE == 1 &&
+					 HNSWF_INNER_PRODUCT == 2 && HNSWF_L1 == 3 &&
+					 HNSWF_HAMMING == 4 && HNSWF_JACCARD == 5 &&
+					 HNSWF_SPARSE_L2 == 6 && HNSWF_SPARSE_COSINE == 7 &&
+					 HNSWF_SPARSE_INNER_PRODUCT == 8 && HNSWF_SPARSE_L1 == 9,
 				 "stored enum changed");
 
 #endif

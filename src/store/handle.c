@@ -86,8 +86,8 @@ load_codec(HnswfStore *store, MemoryContext context)
 	const HnswfMeta *meta = &store->meta;
 	float *centre = hnswf_read_centre(store, 0);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	HnswfCodec *codec = hnswf_codec_create(meta->metric, meta->dimensions,
-										   meta->bits, meta->seed, centre);
+	HnswfCodec *codec =
+		hnswf_codec_create(hnswf_meta_shape(meta), meta->seed, centre);
 
 	MemoryContextSwitchTo(caller);
 	pfree(centre);

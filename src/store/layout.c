@@ -39,7 +39,7 @@ lay_out_keys(HnswfLayout *layout, const HnswfMeta *meta)
 static void
 lay_out_codes(HnswfLayout *layout, const HnswfMeta *meta)
 {
-	int size = hnswf_code_size(meta->dimensions, meta->bits);
+	int size = hnswf_code_size(hnswf_meta_shape(meta));
 	int per_page = HNSWF_CONTENTS_SIZE / size;
 
 	layout->code_size = size;

@@ -21,6 +21,7 @@ typedef struct HnswfMeta
 
 	int bits;
 	int dimensions;
+	int terms;
 	int capacity;
 	BlockNumber centre;
 	BlockNumber directory;
@@ -40,6 +41,13 @@ typedef struct HnswfMeta
 	uint32 nqueries;
 	HnswfCalibration calibration; /* zeros if it is of another version */
 } HnswfMeta;
+
+static inline HnswfCodeShape
+hnswf_meta_shape(const HnswfMeta *meta)
+{
+	return (HnswfCodeShape){meta->metric, meta->dimensions, meta->bits,
+							meta->terms};
+}
 
 /* Some bytes of the index. */
 typedef struct HnswfPlace

@@ -28,6 +28,7 @@
 		COPY_ARRAY(to, from, plane_widths);                                    \
 		(to)->bits = (from)->bits;                                             \
 		(to)->dimensions = (from)->dimensions;                                 \
+		(to)->terms = (from)->terms;                                           \
 		(to)->capacity = (from)->capacity;                                     \
 		(to)->centre = (from)->centre;                                         \
 		(to)->directory = (from)->directory;                                   \
@@ -52,7 +53,15 @@ stored_form(const HnswfMeta *meta)
 						  .calibration_version = HNSWF_CALIBRATION_VERSION};
 
 	COPY_FIELDS(&page, meta);
+	page.high_dimensions = meta->dimensions >> 16;
 	return page;
+}
+
+static uint32
+first_version(HnswfMetric metric)
+{
+	return metric > HNSWF_INNER_PRODUCT ? HNSWF_FORMAT_MORE_METRICS
+										: HNSWF_FORMAT_ONE_CENTRE;
 }
 
 void
@@ -64,7 +73,7 @@ hnswf_create_meta(Relation index, ForkNumber fork, HnswfMeta *meta)
 	HnswfMetaPage page;
 
 	Assert(BufferGetBlockNumber(buffer) == HNSWF_META_BLOCK);
-	meta->version = HNSWF_FORMAT_ONE_CENTRE;
+	meta->version = first_version(meta->metric);
 	meta->next_block = HNSWF_META_BLOCK + 1;
 	meta->none_dead = true;
 	page = stored_form(meta);
@@ -101,6 +110,7 @@ hnswf_read_meta(HnswfStore *store)
 				errhint("Please REINDEX it."));
 
 	COPY_FIELDS(meta, &page);
+	meta->dimensions |= (int) ((uint32) page.high_dimensions << 16);
 	if (page.calibration_version != HNSWF_CALIBRATION_VERSION)
 		meta->calibration = (HnswfCalibration){0};
 	if (meta->ncells > Min(meta->next_block, HNSWF_MAX_CELLS) ||
@@ -110,9 +120,9 @@ hnswf_read_meta(HnswfStore *store)
 }
 
 static bool
-code_fits(int dimensions, int bits)
+code_fits(HnswfCodeShape shape)
 {
-	return sizeof(HnswfCellEntry) + hnswf_code_size(dimensions, bits) <=
+	return sizeof(HnswfCellEntry) + hnswf_code_size(shape) <=
 		   HNSWF_CONTENTS_SIZE;
 }
 
@@ -136,12 +146,12 @@ keys_are_sane(const HnswfMeta *meta)
 static bool
 codes_are_sane(const HnswfMeta *meta)
 {
-	if (meta->bits != 4 && meta->bits != 8 && meta->bits != 32)
-		return meta->bits == 0 && meta->dimensions == 0;
-	return meta->dimensions == 0 ||
-		   (meta->dimensions <= HNSWF_MAX_DIMENSIONS &&
-			code_fits(meta->dimensions, meta->bits) && meta->capacity > 0 &&
-			meta->capacity <= HNSWF_MAX_SLOTS);
+	if (meta->dimensions == 0)
+		return meta->bits == 0 || meta->bits == 4 || meta->bits == 8 ||
+			   meta->bits == 32;
+	return hnswf_shape_is_valid(hnswf_meta_shape(meta)) &&
+		   code_fits(hnswf_meta_shape(meta)) && meta->capacity > 0 &&
+		   meta->capacity <= HNSWF_MAX_SLOTS;
 }
 
 void
@@ -149,7 +159,8 @@ hnswf_check_meta(const HnswfStore *store)
 {
 	const HnswfMeta *meta = &store->meta;
 
-	if (meta->metric > HNSWF_INNER_PRODUCT || meta->m < HNSWF_MIN_M ||
+	if (meta->metric > HNSWF_LAST_METRIC ||
+		meta->version < first_version(meta->metric) || meta->m < HNSWF_MIN_M ||
 		meta->m > HNSWF_MAX_M || !keys_are_sane(meta) || !codes_are_sane(meta))
 		hnswf_corrupted(store, HNSWF_META_BLOCK, "has impossible parameters");
 	if (meta->next_block == HNSWF_META_BLOCK ||
@@ -246,12 +257,13 @@ hnswf_swap_entry(HnswfStore *store, HnswfNode old, HnswfNode entry)
 }
 
 void
-hnswf_check_code_fits(Relation index, int dimensions, int bits)
+hnswf_check_code_fits(Relation index, HnswfCodeShape shape)
 {
-	if (!code_fits(dimensions, bits))
+	if (!code_fits(shape))
 		ereport(
 			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 			errmsg("%d dimensions of %d bits do not fit a page of index \"%s\"",
-				   dimensions, bits, RelationGetRelationName(index)),
+				   shape.dimensions, shape.bits,
+				   RelationGetRelationName(index)),
 			errhint("Lower the option \"bits\", or leave it out."));
 }

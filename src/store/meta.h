@@ -38,6 +38,6 @@ extern void hnswf_save_centres(HnswfStore *store);
 extern bool hnswf_swap_entry(HnswfStore *store, HnswfNode old, HnswfNode entry);
 
 /* Raises an error unless a code of that shape fits a page. */
-extern void hnswf_check_code_fits(Relation index, int dimensions, int bits);
+extern void hnswf_check_code_fits(Relation index, HnswfCodeShape shape);
 
 #endif

@@ -14,7 +14,8 @@
 static Size
 size_of(const HnswfStore *store, int n)
 {
-	return sizeof(float) * store->meta.dimensions * n;
+	return sizeof(float) *
+		   hnswf_vector_floats(store->meta.metric, store->meta.dimensions) * n;
 }
 
 /* The page after "last", or after the metapage; 0 at the end. */

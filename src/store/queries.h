@@ -11,7 +11,7 @@
 
 #define HNSWF_MAX_QUERIES 1000
 
-/* Vectors of the index's length, one after another. */
+/* Vectors as the index's codec takes them, one after another. */
 typedef struct HnswfQueries
 {
 	int n;

@@ -2,13 +2,17 @@
  * code.h
  *	  Quantized vectors, and distances estimated from them.
  *
- * A vector becomes a "point" by being normalized (under cosine), centred and
- * rotated; a code is a quantized point.  Estimates are in "code units", which
- * rise with the operator's distance: the squared Euclidean distance between
- * points for L2 and cosine, the negative inner product otherwise.
+ * The operator class names a metric, and the metric a kind of code, whose table
+ * of operations (codec.h) implements this interface.  Estimates are in "code
+ * units", which rise with the operator's distance, and are like a squared
+ * distance unless the metric is an inner product.
  *
- * A code's error is in proportion to its distance from its centre.  So a codec
- * may have several centres, and each code names its own.
+ * A vector is an array of floats.  Bits are given as 0 and 1, and a sparse
+ * vector as a HnswfSparse that fills such an array.
+ *
+ * The error of a dense vector's code is in proportion to its distance from a
+ * centre.  So a codec may have several centres, and each code names its own.
+ * Other kinds of code have one centre, with no elements.
  */
 #ifndef HNSWF_CODE_H
 #define HNSWF_CODE_H
@@ -17,14 +21,27 @@ typedef enum HnswfMetric
 {
 	HNSWF_L2,
 	HNSWF_COSINE,
-	HNSWF_INNER_PRODUCT
+	HNSWF_INNER_PRODUCT,
+	HNSWF_L1,
+	HNSWF_HAMMING,
+	HNSWF_JACCARD,
+	HNSWF_SPARSE_L2,
+	HNSWF_SPARSE_COSINE,
+	HNSWF_SPARSE_INNER_PRODUCT,
+	HNSWF_SPARSE_L1
 } HnswfMetric;
 
+#define HNSWF_LAST_METRIC HNSWF_SPARSE_L1
+
 #define HNSWF_MAX_DIMENSIONS 16000
+#define HNSWF_MAX_BIT_DIMENSIONS 64000
 
 #define HNSWF_MAX_CENTRES 32
 
-/* Stored on disk.  Equal vectors with one centre have bytewise equal codes. */
+/*
+ * Stored on disk.  Equal vectors with one centre have bytewise equal codes.
+ * For the fields of those that are not dense, see bits.c and sparsecode.c.
+ */
 typedef struct HnswfCode
 {
 	float scale;		/* point ~ scale * integers */
@@ -50,6 +67,15 @@ hnswf_code_centre(const HnswfCode *code)
 			   : 0;
 }
 
+/* What all the codes of an index have in common. */
+typedef struct HnswfCodeShape
+{
+	HnswfMetric metric;
+	int dimensions;
+	int bits;  /* for each dimension, or each term */
+	int terms; /* that a sparse vector's code can hold; else 0 */
+} HnswfCodeShape;
+
 typedef struct HnswfCodec HnswfCodec;
 
 /* A vector or code made ready for scoring against many codes. */
@@ -65,18 +91,46 @@ typedef enum HnswfMargin
 	HNSWF_MARGIN_CERTAIN
 } HnswfMargin;
 
-extern int hnswf_default_bits(int dimensions);
+/* False for an inner product, by which a vector need not be near to itself. */
+extern bool hnswf_metric_is_distance(HnswfMetric metric);
+
+/* Are its estimates the same as those of a Euclidean query? */
+extern bool hnswf_metric_is_euclidean(HnswfMetric metric);
+
+extern bool hnswf_metric_has_centres(HnswfMetric metric);
+
+/* Do different codes often get the same estimate? */
+extern bool hnswf_metric_has_ties(HnswfMetric metric);
+
+/* The lengths of the arrays that hold a vector, and a centre. */
+extern int hnswf_vector_floats(HnswfMetric metric, int dimensions);
+extern int hnswf_centre_floats(HnswfMetric metric, int dimensions);
+
+/* The non-zero elements of a sparse vector; 0 for any other. */
+extern int hnswf_vector_terms(HnswfMetric metric, const float *vector);
+
+/*
+ * The shape for vectors like a sample of n > 0 with those numbers of terms.
+ * "bits" is the option, or 0.  The codes may be too large for a page.
+ */
+extern HnswfCodeShape hnswf_choose_shape(HnswfMetric metric, int dimensions,
+										 int bits, const int *terms, int n);
+
+/* Could hnswf_choose_shape() have returned it? */
+extern bool hnswf_shape_is_valid(HnswfCodeShape shape);
+
+/* How many floats cost the operator as much as a vector of this shape. */
+extern int hnswf_shape_operand_floats(HnswfCodeShape shape);
 
 /* Bytes in a code, header included; a multiple of 16. */
-extern int hnswf_code_size(int dimensions, int bits);
+extern int hnswf_code_size(HnswfCodeShape shape);
 
 /* Copies the vector, normalized under cosine, as centres are. */
 extern void hnswf_normalize(HnswfMetric metric, int dimensions,
 							const float *vector, float *normalized);
 
 /* Allocates in the current context.  "centre" is copied. */
-extern HnswfCodec *hnswf_codec_create(HnswfMetric metric, int dimensions,
-									  int bits, uint32 seed,
+extern HnswfCodec *hnswf_codec_create(HnswfCodeShape shape, uint32 seed,
 									  const float *centre);
 extern int hnswf_codec_code_size(const HnswfCodec *codec);
 
@@ -97,9 +151,17 @@ extern void hnswf_encode(const HnswfCodec *codec, const float *vector,
 extern void hnswf_encode_at(const HnswfCodec *codec, int centre,
 							const float *vector, HnswfCode *code);
 
-/* The vector that a code stands for; under cosine, of about unit length. */
+/* The vector of a code that has a centre; under cosine, of about unit length.
+ */
 extern void hnswf_decode(const HnswfCodec *codec, const HnswfCode *code,
 						 float *vector);
+
+/*
+ * Adds one of "parts" codes to a vector that starts as zeros, and ends as a
+ * query that is like each of them in part.
+ */
+extern void hnswf_blend(const HnswfCodec *codec, const HnswfCode *code,
+						int part, int parts, float *vector);
 
 /*
  * The code of the mean of n > 0 codes.  Returns their mean squared distance
@@ -115,7 +177,8 @@ extern void hnswf_query_set_vector(HnswfQuery *query, const float *vector);
 
 /*
  * Both copy what they need of the code.  Against the codes of another centre,
- * such a query has no certain margins.
+ * such a query has no certain margins.  The second measures as clusters are
+ * formed: by Euclidean distance, or the metric itself for bits and sparse L1.
  */
 extern void hnswf_query_set_code(HnswfQuery *query, const HnswfCode *code);
 extern void hnswf_query_set_code_euclidean(HnswfQuery *query,
@@ -148,6 +211,12 @@ extern float hnswf_likely_error(const HnswfQuery *query, const HnswfCode *code,
  * room for the operator's own rounding.  Monotonic in "bound".
  */
 extern double hnswf_operator_bound(const HnswfQuery *query, float bound);
+
+/*
+ * Has the code no term or bit in common with the query?  Its estimate then says
+ * nothing of where the rows are that have one.
+ */
+extern bool hnswf_is_unrelated(const HnswfQuery *query, const HnswfCode *code);
 
 /* The least estimate that any vector as long as the code's could have. */
 extern float hnswf_least_estimate(const HnswfQuery *query,

@@ -15,6 +15,9 @@
 #define HNSWF_LEAST_NORM 1e-15
 #define HNSWF_GREATEST_NORM 1e17
 
+/* More than underflow can take from a sum of products. */
+#define HNSWF_UNDERFLOW_LOSS 1e-33
+
 /* Codes that are handed to a kernel at once, where that needs work space. */
 #define HNSWF_RUN_BATCH 64
 
@@ -27,14 +30,66 @@ typedef struct HnswfCentre
 	HnswfCentreOffset **offsets; /* from each other centre, once needed */
 } HnswfCentre;
 
+typedef struct HnswfCentredQuery HnswfCentredQuery;
+
+/* A kind of code.  Unless described here, the functions are as in code.h. */
+typedef struct HnswfCodeOps
+{
+	int max_dimensions;
+	bool has_ties;
+	int (*default_bits)(int dimensions);
+
+	/* Sets "query_bytes", and allocates what the others need. */
+	void (*prepare)(HnswfCodec *codec, uint32 seed);
+
+	void (*encode)(const HnswfCodec *codec, int centre, const float *vector,
+				   HnswfCode *code);
+	void (*blend)(const HnswfCodec *codec, const HnswfCode *code, int part,
+				  int parts, float *vector);
+	float (*mean)(const HnswfCodec *codec, const HnswfCode *const *codes, int n,
+				  HnswfCode *mean);
+
+	/* Both choose the query's scorer, which is then called directly. */
+	void (*set_vector)(HnswfQuery *query, const float *vector);
+	void (*set_code)(HnswfQuery *query, const HnswfCode *code, bool euclidean);
+
+	/*
+	 * Prepares the query's vector for the codes of one centre.  NULL if the
+	 * kind has no centres; then the option "bits" does not apply either.
+	 */
+	void (*centre_vector)(const HnswfQuery *query, const float *vector,
+						  const HnswfCentre *centre,
+						  HnswfCentredQuery *centred);
+
+	float (*margin)(const HnswfQuery *query, const HnswfCode *code,
+					float estimate, HnswfMargin kind);
+	float (*likely_error)(const HnswfQuery *query, const HnswfCode *code,
+						  float estimate);
+	double (*operator_bound)(const HnswfQuery *query, float bound);
+
+	/* NULL if any two vectors are related. */
+	bool (*is_unrelated)(const HnswfQuery *query, const HnswfCode *code);
+
+	/* The norm of the coded vector; needed only under inner product. */
+	double (*vector_norm)(const HnswfCodec *codec, const HnswfCode *code);
+} HnswfCodeOps;
+
+extern const HnswfCodeOps hnswf_rotated_ops;
+extern const HnswfCodeOps hnswf_manhattan_ops;
+extern const HnswfCodeOps hnswf_bit_ops;
+extern const HnswfCodeOps hnswf_sparse_ops;
+
 struct HnswfCodec
 {
+	const HnswfCodeOps *ops;
 	HnswfMetric metric;
 	int dimensions;
 	int bits;
-	int bytes;	/* in a code's data */
-	int padded; /* length of the arrays below, which end in zeros */
-	HnswfRotation *rotation;
+	int terms;
+	int bytes;		 /* in a code's data */
+	int query_bytes; /* in a kernel's query */
+	int padded;		 /* length of the arrays below, which end in zeros */
+	HnswfRotation *rotation; /* NULL if points are not rotated */
 	MemoryContext context;
 	int ncentres;
 	HnswfCentre centres[HNSWF_MAX_CENTRES];
@@ -48,10 +103,12 @@ struct HnswfCodec
 	float *levels;
 	float *trial;
 	double *sum;
+	void *space;	   /* for a kind that is not dense */
+	HnswfQuery *query; /* likewise */
 };
 
 /* A query, as it is scored against the codes of one centre. */
-typedef struct HnswfCentredQuery
+struct HnswfCentredQuery
 {
 	HnswfKernelQuery prepared;
 	const HnswfCentre *centre;
@@ -62,10 +119,13 @@ typedef struct HnswfCentredQuery
 	/* For inner products: the vector is the point plus this many centres. */
 	double centres;
 	double vector_norm;
-} HnswfCentredQuery;
+};
 
 /* What a query needs for more centres than one.  Scoring changes it. */
 typedef struct HnswfOtherCentres HnswfOtherCentres;
+
+/* What a sparse query has besides. */
+typedef struct HnswfLookup HnswfLookup;
 
 struct HnswfQuery
 {
@@ -75,6 +135,8 @@ struct HnswfQuery
 	bool euclidean; /* else estimates are negative inner products */
 	int ncentres;	/* that the codec had when the query was set */
 	HnswfOtherCentres *others;
+	HnswfLookup *lookup;
+	double code_error; /* under L1, of the code that was decoded for it */
 	MemoryContext context;
 };
 
@@ -94,6 +156,47 @@ typedef struct HnswfPoint
 	double error;
 	float scale;
 } HnswfPoint;
+
+/* The bytes in the data of a code with so many elements. */
+static inline int
+hnswf_data_bytes(int elements, int bits)
+{
+	return (int) TYPEALIGN(HNSWF_BLOCK, (elements * bits + 7) / 8);
+}
+
+/* The operations of the dense kinds; see encode.c, query.c and margin.c. */
+extern void hnswf_dense_prepare(HnswfCodec *codec);
+extern void hnswf_dense_encode(const HnswfCodec *codec, int centre,
+							   const float *vector, HnswfCode *code);
+extern void hnswf_dense_blend(const HnswfCodec *codec, const HnswfCode *code,
+							  int part, int parts, float *vector);
+extern float hnswf_dense_mean(const HnswfCodec *codec,
+							  const HnswfCode *const *codes, int n,
+							  HnswfCode *mean);
+extern void hnswf_rotated_set_code(HnswfQuery *query, const HnswfCode *code,
+								   bool euclidean);
+extern float hnswf_rotated_margin(const HnswfQuery *query,
+								  const HnswfCode *code, float estimate,
+								  HnswfMargin kind);
+extern float hnswf_rotated_likely_error(const HnswfQuery *query,
+										const HnswfCode *code, float estimate);
+extern double hnswf_rotated_operator_bound(const HnswfQuery *query,
+										   float bound);
+
+/* The mean of the codes' estimates from the centroid, by codec->query. */
+extern float hnswf_measure_spread(const HnswfCodec *codec,
+								  const HnswfCode *const *codes, int n,
+								  const HnswfCode *centroid);
+
+/* A margin as code.h promises it, with room for the caller's subtraction. */
+extern float hnswf_finish_margin(double margin, float estimate);
+
+/* The certain relative error of a sum of n products, in any order. */
+static inline double
+hnswf_sum_rounding(double n)
+{
+	return 1.01 * (n + 4) * HNSWF_ROUNDOFF;
+}
 
 extern double hnswf_exact_dot(const float *a, const float *b, int n);
 
@@ -125,11 +228,6 @@ extern HnswfPoint hnswf_load_vector(const HnswfCodec *codec,
 									const float *vector,
 									HnswfCentring centring);
 
-/* Prepares the query's vector for the codes of one centre. */
-extern void hnswf_centre_vector(const HnswfQuery *query, const float *vector,
-								const HnswfCentre *centre,
-								HnswfCentredQuery *centred);
-
 /* For a query that is being set to the vector, or if that is NULL, the code. */
 extern void hnswf_expect_other_centres(HnswfQuery *query, const float *vector,
 									   const HnswfCode *code);
@@ -145,7 +243,9 @@ extern HnswfPoint hnswf_quantize(const HnswfCodec *codec, int bits, void *data);
 extern int32 hnswf_unpack4(const HnswfCodec *codec, const uint8 *data,
 						   int8 *elements);
 
-/* The stored error is the upper half of a float. */
+/* The upper half of a float that is no less than the error. */
+extern uint16 hnswf_round_error_up(double error);
+
 static inline float
 hnswf_code_error(const HnswfCode *code)
 {

@@ -1,6 +1,9 @@
 /*
  * encode.c
- *	  Making codes from vectors, and from other codes.
+ *	  Making the codes of dense vectors, from vectors and from other codes.
+ *
+ * A vector becomes a "point" by being normalized (under cosine), centred and
+ * (except under L1) rotated; a code is a quantized point.
  */
 #include "postgres.h"
 
@@ -12,24 +15,6 @@
 
 StaticAssertDecl(offsetof(HnswfCode, data) == HNSWF_BLOCK,
 				 "a code's header is one block");
-
-int
-hnswf_default_bits(int dimensions)
-{
-	return dimensions < 16 ? 32 : dimensions < 256 ? 8 : 4;
-}
-
-int
-hnswf_code_size(int dimensions, int bits)
-{
-	return HNSWF_BLOCK + TYPEALIGN(HNSWF_BLOCK, (dimensions * bits + 7) / 8);
-}
-
-int
-hnswf_codec_code_size(const HnswfCodec *codec)
-{
-	return HNSWF_BLOCK + codec->bytes;
-}
 
 /* The factor that normalizes a vector, if the metric asks for that. */
 static double
@@ -53,65 +38,17 @@ hnswf_normalize(HnswfMetric metric, int dimensions, const float *vector,
 		normalized[i] = (float) (factor * vector[i]);
 }
 
-bool
-hnswf_vector_has_code(HnswfMetric metric, int dimensions, const float *vector)
-{
-	if (metric != HNSWF_COSINE)
-		return true;
-	for (int i = 0; i < dimensions; i++)
-		if (vector[i] != 0)
-			return true;
-	return false;
-}
-
-HnswfCodec *
-hnswf_codec_create(HnswfMetric metric, int dimensions, int bits, uint32 seed,
-				   const float *centre)
-{
-	HnswfCodec *codec = palloc(sizeof(HnswfCodec));
-	int padded = TYPEALIGN(2 * HNSWF_BLOCK, dimensions);
-
-	Assert(bits == 4 || bits == 8 || bits == 32);
-	Assert(dimensions >= 1 && dimensions <= HNSWF_MAX_DIMENSIONS);
-
-	*codec = (HnswfCodec){
-		.context = CurrentMemoryContext,
-		.metric = metric,
-		.dimensions = dimensions,
-		.bits = bits,
-		.bytes = hnswf_code_size(dimensions, bits) - HNSWF_BLOCK,
-		.padded = padded,
-		.rotation = hnswf_rotation_create(dimensions, seed),
-		.point = palloc0(padded * sizeof(float)),
-		.levels = palloc(padded * sizeof(float)),
-		.trial = palloc(padded * sizeof(float)),
-		.sum = palloc(padded * sizeof(double)),
-	};
-	hnswf_codec_add_centre(codec, centre);
-	hnswf_prepare_margins(codec);
-	return codec;
-}
-
 void
-hnswf_codec_add_centre(HnswfCodec *codec, const float *centre)
+hnswf_dense_prepare(HnswfCodec *codec)
 {
-	MemoryContext caller = MemoryContextSwitchTo(codec->context);
-	float *copy = palloc0(codec->padded * sizeof(float));
-	HnswfCentreOffset **offsets =
-		palloc0(HNSWF_MAX_CENTRES * sizeof(HnswfCentreOffset *));
+	int padded = TYPEALIGN(2 * HNSWF_BLOCK, codec->dimensions);
 
-	MemoryContextSwitchTo(caller);
-	Assert(codec->ncentres < HNSWF_MAX_CENTRES);
-	memcpy(copy, centre, codec->dimensions * sizeof(float));
-	codec->centres[codec->ncentres++] = (HnswfCentre){
-		copy, sqrt(hnswf_exact_dot(centre, centre, codec->dimensions)),
-		offsets};
-}
-
-int
-hnswf_codec_centres(const HnswfCodec *codec)
-{
-	return codec->ncentres;
+	codec->padded = padded;
+	codec->point = palloc0(padded * sizeof(float));
+	codec->levels = palloc(padded * sizeof(float));
+	codec->trial = palloc(padded * sizeof(float));
+	codec->sum = palloc(padded * sizeof(double));
+	hnswf_prepare_margins(codec);
 }
 
 int
@@ -184,7 +121,8 @@ code_loaded(const HnswfCodec *codec, HnswfCentring centring, int bits,
 					codec->padded);
 	if (codec->metric == HNSWF_INNER_PRODUCT)
 		shift = hnswf_exact_dot(centre, codec->point, codec->dimensions);
-	hnswf_rotate(codec->rotation, codec->point);
+	if (codec->rotation != NULL)
+		hnswf_rotate(codec->rotation, codec->point);
 
 	point = hnswf_quantize(codec, bits, data);
 	point.shift = isinf(point.error) ? 0 : shift;
@@ -203,9 +141,8 @@ hnswf_code_vector(const HnswfCodec *codec, const float *vector,
 	return code_loaded(codec, centring, bits, data);
 }
 
-/* The upper half of a float that is no less than the error. */
-static uint16
-round_error_up(double error)
+uint16
+hnswf_round_error_up(double error)
 {
 	float single = (float) (error * (1 + FLT_EPSILON));
 	uint32 bits;
@@ -221,7 +158,7 @@ write_header(const HnswfPoint *point, int centre, uint16 fingerprint,
 	code->scale = point->scale;
 	code->norm2 = (float) point->norm2;
 	code->shift = (float) point->shift;
-	code->error = round_error_up(point->error);
+	code->error = hnswf_round_error_up(point->error);
 	code->fingerprint = fingerprint;
 	if (centre > 0)
 	{
@@ -231,8 +168,8 @@ write_header(const HnswfPoint *point, int centre, uint16 fingerprint,
 }
 
 void
-hnswf_encode_at(const HnswfCodec *codec, int centre, const float *vector,
-				HnswfCode *code)
+hnswf_dense_encode(const HnswfCodec *codec, int centre, const float *vector,
+				   HnswfCode *code)
 {
 	HnswfCentring centring = {true, &codec->centres[centre], 1};
 	uint32 hash;
@@ -243,20 +180,6 @@ hnswf_encode_at(const HnswfCodec *codec, int centre, const float *vector,
 					  codec->dimensions * (int) sizeof(float));
 	point = code_loaded(codec, centring, codec->bits, code->data);
 	write_header(&point, centre, (uint16) hash, code);
-}
-
-void
-hnswf_encode(const HnswfCodec *codec, const float *vector, HnswfCode *code)
-{
-	int centre = 0;
-	float distance;
-
-	if (codec->ncentres > 1)
-	{
-		hnswf_normalize(codec->metric, codec->dimensions, vector, codec->point);
-		centre = hnswf_nearest_centre(codec, codec->point, &distance);
-	}
-	hnswf_encode_at(codec, centre, vector, code);
 }
 
 static void
@@ -301,9 +224,20 @@ hnswf_decode(const HnswfCodec *codec, const HnswfCode *code, float *vector)
 	add_point(codec, code);
 	for (int i = 0; i < codec->dimensions; i++)
 		vector[i] = (float) codec->sum[i];
-	hnswf_rotate_back(codec->rotation, vector);
+	if (codec->rotation != NULL)
+		hnswf_rotate_back(codec->rotation, vector);
 	for (int i = 0; i < codec->dimensions; i++)
 		vector[i] += centre[i];
+}
+
+/* The blend is the mean. */
+void
+hnswf_dense_blend(const HnswfCodec *codec, const HnswfCode *code, int part,
+				  int parts, float *vector)
+{
+	hnswf_decode(codec, code, codec->trial);
+	for (int i = 0; i < codec->dimensions; i++)
+		vector[i] += codec->trial[i] / (float) parts;
 }
 
 /* Of two that are as common, the later, which was added to do better. */
@@ -323,8 +257,8 @@ commonest_centre(const HnswfCode *const *codes, int n, int *count)
 }
 
 float
-hnswf_code_mean(const HnswfCodec *codec, const HnswfCode *const *codes, int n,
-				HnswfCode *mean)
+hnswf_dense_mean(const HnswfCodec *codec, const HnswfCode *const *codes, int n,
+				 HnswfCode *mean)
 {
 	int count;
 	int centre = commonest_centre(codes, n, &count);

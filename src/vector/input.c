@@ -1,31 +1,40 @@
 /*
  * input.c
- *	  Reading real[], vector and halfvec values.
+ *	  Reading the values of a vector column.
  */
 #include "postgres.h"
 
 #include <math.h>
 
 #include "access/genam.h"
-#include "access/htup_details.h"
 #include "catalog/pg_type.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/syscache.h"
+#include "utils/varbit.h"
 
 #include "base/compat.h"
 #include "vector/array.h"
 #include "vector/input.h"
 #include "vector/kernel.h"
+#include "vector/opclasses.h"
+#include "vector/sparse.h"
 
-/* How pgvector stores both of its types; the elements follow. */
+/* How pgvector stores its dense types; the elements follow. */
 typedef struct PgvectorHeader
 {
 	int32 vl_len_;
 	int16 dimensions;
 	int16 unused;
 } PgvectorHeader;
+
+/* The indexes follow, and then the weights. */
+typedef struct SparsevecHeader
+{
+	int32 vl_len_;
+	int32 dimensions;
+	int32 nonzero;
+	int32 unused;
+} SparsevecHeader;
 
 /* An operator class's support function fills in a HnswfVectorColumn. */
 #define SUPPORT_FUNCTION(name, its_format, its_metric)                         \
@@ -47,42 +56,28 @@ SUPPORT_FUNCTION(hnswf_vector_ip_support, HNSWF_VECTOR, HNSWF_INNER_PRODUCT);
 SUPPORT_FUNCTION(hnswf_halfvec_l2_support, HNSWF_HALFVEC, HNSWF_L2);
 SUPPORT_FUNCTION(hnswf_halfvec_cosine_support, HNSWF_HALFVEC, HNSWF_COSINE);
 SUPPORT_FUNCTION(hnswf_halfvec_ip_support, HNSWF_HALFVEC, HNSWF_INNER_PRODUCT);
-
-/* Goes by the name, which is enough to choose a hint. */
-static bool
-is_pgvector_type(Oid type)
-{
-	HeapTuple tuple = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
-	const char *name;
-	bool result;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for type %u", type);
-	name = NameStr(((Form_pg_type) GETSTRUCT(tuple))->typname);
-	result = strcmp(name, "vector") == 0 || strcmp(name, "halfvec") == 0;
-	ReleaseSysCache(tuple);
-	return result;
-}
+SUPPORT_FUNCTION(hnswf_real_l1_support, HNSWF_REAL_ARRAY, HNSWF_L1);
+SUPPORT_FUNCTION(hnswf_vector_l1_support, HNSWF_VECTOR, HNSWF_L1);
+SUPPORT_FUNCTION(hnswf_halfvec_l1_support, HNSWF_HALFVEC, HNSWF_L1);
+SUPPORT_FUNCTION(hnswf_bit_hamming_support, HNSWF_BIT, HNSWF_HAMMING);
+SUPPORT_FUNCTION(hnswf_bit_jaccard_support, HNSWF_BIT, HNSWF_JACCARD);
+SUPPORT_FUNCTION(hnswf_sparsevec_l2_support, HNSWF_SPARSEVEC, HNSWF_SPARSE_L2);
+SUPPORT_FUNCTION(hnswf_sparsevec_cosine_support, HNSWF_SPARSEVEC,
+				 HNSWF_SPARSE_COSINE);
+SUPPORT_FUNCTION(hnswf_sparsevec_ip_support, HNSWF_SPARSEVEC,
+				 HNSWF_SPARSE_INNER_PRODUCT);
+SUPPORT_FUNCTION(hnswf_sparsevec_l1_support, HNSWF_SPARSEVEC, HNSWF_SPARSE_L1);
 
 static void
-report_no_vector(Relation index, Oid type)
+check_bit_length(int length)
 {
-	if (is_pgvector_type(type))
-		ereport(
-			ERROR,
-			(errcode(ERRCODE_UNDEFINED_OBJECT),
-			 errmsg("first column of index \"%s\" has no vector operator class",
-					RelationGetRelationName(index)),
-			 errhint(
-				 "Run CREATE EXTENSION hnswf_vector to index pgvector's types.")));
-	ereport(
-		ERROR,
-		(errcode(ERRCODE_DATATYPE_MISMATCH),
-		 errmsg("first column of index \"%s\" is not a vector",
-				RelationGetRelationName(index)),
-		 errdetail("The column has type %s.", format_type_be(type)),
-		 errhint(
-			 "List a column of type real[], vector or halfvec first, and the filter columns after it.")));
+	if (length < 1)
+		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("vector must not be empty"));
+	if (length > HNSWF_MAX_BIT_DIMENSIONS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("vector cannot have more than %d bits",
+					   HNSWF_MAX_BIT_DIMENSIONS));
 }
 
 HnswfVectorColumn
@@ -94,11 +89,15 @@ hnswf_vector_column(Relation index)
 	HnswfVectorColumn column;
 
 	if (!RegProcedureIsValid(index_getprocid(index, 1, HNSWF_SUPPORT_PROC)))
-		report_no_vector(index, type);
+		hnswf_report_no_vector(index, type);
 
 	FunctionCall1(index_getprocinfo(index, 1, HNSWF_SUPPORT_PROC),
 				  PointerGetDatum(&column));
-	column.dimensions = Max(typmod, 0);
+
+	/* That of bit varying is only the greatest length. */
+	column.dimensions = type == VARBITOID ? 0 : Max(typmod, 0);
+	if (column.format == HNSWF_BIT && column.dimensions > 0)
+		check_bit_length(column.dimensions);
 	return column;
 }
 
@@ -133,6 +132,14 @@ read_array(Datum value, int *dimensions)
 	return vector;
 }
 
+static void
+check_size(bool fits)
+{
+	if (!fits)
+		ereport(ERROR, (errcode(ERRCODE_DATA_CORRUPTED),
+						errmsg("vector's size does not match its dimensions")));
+}
+
 /* pgvector itself keeps out NaN and infinity. */
 static const void *
 read_pgvector(Datum value, size_t element_size, int *dimensions)
@@ -140,10 +147,8 @@ read_pgvector(Datum value, size_t element_size, int *dimensions)
 	const PgvectorHeader *header = (PgvectorHeader *) PG_DETOAST_DATUM(value);
 
 	*dimensions = VARSIZE(header) >= sizeof(*header) ? header->dimensions : 0;
-	if (*dimensions < 1 || *dimensions > HNSWF_MAX_DIMENSIONS ||
-		VARSIZE(header) != sizeof(*header) + *dimensions * element_size)
-		ereport(ERROR, (errcode(ERRCODE_DATA_CORRUPTED),
-						errmsg("vector's size does not match its dimensions")));
+	check_size(*dimensions >= 1 && *dimensions <= HNSWF_MAX_DIMENSIONS &&
+			   VARSIZE(header) == sizeof(*header) + *dimensions * element_size);
 	return header + 1;
 }
 
@@ -173,6 +178,47 @@ read_halfvec(Datum value, int *dimensions)
 	return vector;
 }
 
+static const float *
+read_bits(Datum value, int *dimensions)
+{
+	VarBit *bits = DatumGetVarBitP(value);
+	float *vector;
+
+	*dimensions = VARBITLEN(bits);
+	check_bit_length(*dimensions);
+	vector = palloc(*dimensions * sizeof(float));
+	for (int i = 0; i < *dimensions; i++)
+		vector[i] = (float) (VARBITS(bits)[i / BITS_PER_BYTE] >>
+								 (BITS_PER_BYTE - 1 - i % BITS_PER_BYTE) &
+							 1);
+	return vector;
+}
+
+/* pgvector keeps the indexes distinct, and the weights finite and not zero. */
+static const float *
+read_sparsevec(Datum value, int *dimensions)
+{
+	const SparsevecHeader *header = (SparsevecHeader *) PG_DETOAST_DATUM(value);
+	const uint32 *indexes = (const uint32 *) (header + 1);
+	HnswfSparse *vector = palloc0(sizeof(HnswfSparse));
+	HnswfTerm *terms;
+	int n;
+
+	check_size(VARSIZE(header) >= sizeof(*header));
+	*dimensions = header->dimensions;
+	n = header->nonzero;
+	check_size(*dimensions >= 1 && *dimensions <= HNSWF_MAX_SPARSE_DIMENSIONS &&
+			   n >= 0 && n <= HNSWF_MAX_NONZERO &&
+			   VARSIZE(header) == sizeof(*header) + n * sizeof(HnswfTerm));
+
+	terms = palloc(n * sizeof(HnswfTerm));
+	for (int i = 0; i < n; i++)
+		terms[i] = (HnswfTerm){indexes[i], ((const float *) (indexes + n))[i]};
+	hnswf_make_sparse(terms, n, vector);
+	pfree(terms);
+	return (const float *) vector;
+}
+
 const float *
 hnswf_vector_read(HnswfVectorFormat format, Datum value, int *dimensions)
 {
@@ -184,6 +230,10 @@ hnswf_vector_read(HnswfVectorFormat format, Datum value, int *dimensions)
 			return read_pgvector(value, sizeof(float), dimensions);
 		case HNSWF_HALFVEC:
 			return read_halfvec(value, dimensions);
+		case HNSWF_BIT:
+			return read_bits(value, dimensions);
+		case HNSWF_SPARSEVEC:
+			return read_sparsevec(value, dimensions);
 	}
 	pg_unreachable();
 }

@@ -1,6 +1,6 @@
 /*
  * input.h
- *	  Reading real[], vector and halfvec values.
+ *	  Reading the values of a vector column.
  */
 #ifndef HNSWF_INPUT_H
 #define HNSWF_INPUT_H
@@ -17,7 +17,9 @@ typedef enum HnswfVectorFormat
 {
 	HNSWF_REAL_ARRAY,
 	HNSWF_VECTOR,
-	HNSWF_HALFVEC
+	HNSWF_HALFVEC,
+	HNSWF_BIT,
+	HNSWF_SPARSEVEC
 } HnswfVectorFormat;
 
 /* The first column of an index. */
@@ -35,9 +37,9 @@ extern HnswfVectorColumn hnswf_vector_column(Relation index);
 extern void hnswf_check_one_vector(Relation index);
 
 /*
- * The elements of a value, which may be toasted.  Raises an error for anything
- * that cannot be indexed.  The result points into the value or into memory
- * allocated in the current context.
+ * A value, which may be toasted, as code.h takes it.  Raises an error for
+ * anything that cannot be indexed.  The result points into the value or into
+ * memory allocated in the current context.
  */
 extern const float *hnswf_vector_read(HnswfVectorFormat format, Datum value,
 									  int *dimensions);

@@ -5,7 +5,7 @@
 #ifndef HNSWF_KERNEL_H
 #define HNSWF_KERNEL_H
 
-#include "vector/code.h"
+#include "vector/terms.h"
 
 /* A code's data is a whole number of blocks of this many bytes. */
 #define HNSWF_BLOCK 16
@@ -25,9 +25,10 @@
  */
 typedef struct HnswfKernelQuery
 {
-	void *elements;	   /* int8, or float for 32-bit codes */
+	void *elements;	   /* as in a code, but at least 8 bits for numbers */
 	int bytes;		   /* size of a code's data */
 	int32 element_sum; /* needed for 4-bit codes only */
+	int terms;		   /* of a sparse query, which are its elements */
 	int term_offset;
 	float base;
 	float weight;
@@ -56,8 +57,32 @@ typedef struct HnswfKernels
 	/* Subtracts the elements, which is more accurate than the formula. */
 	HnswfScorer score32_euclidean;
 
+	/*
+	 * For floats in the query, the square of
+	 *
+	 *		factor * (sum of |element - scale * code's element| + weight *
+	 *scale)
+	 */
+	HnswfScorer manhattan4;
+	HnswfScorer manhattan8;
+	HnswfScorer manhattan32;
+
+	/* For bits.  "base" and the code's "norm2" count those that are set. */
+	HnswfScorer hamming;
+	HnswfScorer jaccard;
+
+	/*
+	 * For sparse codes: base + weight * norm2 + factor * overlap, as described
+	 * in sparsequery.c.  They compare each term with each, which is slower than
+	 * a hash table once the query has more than "most_terms".
+	 */
+	HnswfScorer sparse_products;
+	HnswfScorer sparse_manhattan;
+	int most_terms;
+
 	float (*dot)(const float *a, const float *b, int n);
 	float (*squared_distance)(const float *a, const float *b, int n);
+	float (*l1_distance)(const float *a, const float *b, int n);
 	HnswfCosineSums (*cosine_sums)(const float *a, const float *b, int n);
 } HnswfKernels;
 

@@ -78,32 +78,75 @@ step4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
 	}
 }
 
+HNSWF_INLINE TARGET void
+step1(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count, size_t at, int width, __m256i *sums)
+{
+	__m256i query = load((const uint8 *) prepared->elements + at, 32);
+	__m256i mask = _mm256_set1_epi8(15);
+	__m256i low_query = _mm256_and_si256(query, mask);
+	__m256i high_query = _mm256_and_si256(_mm256_srli_epi16(query, 4), mask);
+	__m256i table = _mm256_broadcastsi128_si256(bit_counts());
+
+#pragma GCC unroll 4
+	for (int c = 0; c < count; c++)
+	{
+		__m256i data = load(codes[c]->data + at, width);
+		__m256i low = _mm256_and_si256(data, low_query);
+		__m256i high = _mm256_and_si256(_mm256_srli_epi16(data, 4), high_query);
+		__m256i counts = _mm256_add_epi8(_mm256_shuffle_epi8(table, low),
+										 _mm256_shuffle_epi8(table, high));
+
+		sums[c] = _mm256_add_epi32(
+			sums[c], _mm256_sad_epu8(counts, _mm256_setzero_si256()));
+	}
+}
+
+HNSWF_INLINE TARGET void
+step(const HnswfKernelQuery *prepared, const HnswfCode *const *codes, int count,
+	 int bits, size_t at, int width, __m256i *sums)
+{
+	if (bits == 8)
+		step8(prepared, codes, count, at, width, sums);
+	else if (bits == 4)
+		step4(prepared, codes, count, at, width, sums);
+	else
+		step1(prepared, codes, count, at, width, sums);
+}
+
 HNSWF_INLINE TARGET HnswfInt4
-dots8(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
-	  int count)
+dots(const HnswfKernelQuery *prepared, const HnswfCode *const *codes, int count,
+	 int bits)
 {
 	size_t whole = TYPEALIGN_DOWN(32, prepared->bytes);
 	__m256i sums[4] = {{0}};
 
 	for (size_t at = 0; at < whole; at += 32)
-		step8(prepared, codes, count, at, 32, sums);
+		step(prepared, codes, count, bits, at, 32, sums);
 	if (prepared->bytes & 16)
-		step8(prepared, codes, count, whole, 16, sums);
+		step(prepared, codes, count, bits, whole, 16, sums);
 	return sum_each(sums, count);
+}
+
+HNSWF_INLINE TARGET HnswfInt4
+dots8(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
+{
+	return dots(prepared, codes, count, 8);
 }
 
 HNSWF_INLINE TARGET HnswfInt4
 dots4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
 	  int count)
 {
-	size_t whole = TYPEALIGN_DOWN(32, prepared->bytes);
-	__m256i sums[4] = {{0}};
+	return dots(prepared, codes, count, 4);
+}
 
-	for (size_t at = 0; at < whole; at += 32)
-		step4(prepared, codes, count, at, 32, sums);
-	if (prepared->bytes & 16)
-		step4(prepared, codes, count, whole, 16, sums);
-	return sum_each(sums, count);
+HNSWF_INLINE TARGET HnswfInt4
+dots1(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
+{
+	return dots(prepared, codes, count, 1);
 }
 
 #include "vector/kernel_template.h"

@@ -119,6 +119,36 @@ dots4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
 	return sum_each_wide(low, count) + (sum_each_wide(high, count) >> 4);
 }
 
+/* Not every CPU with these instructions has one that counts bits. */
+HNSWF_INLINE TARGET HnswfInt4
+dots1(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
+{
+	__m512i table = _mm512_broadcast_i32x4(bit_counts());
+	__m512i mask = _mm512_set1_epi8(15);
+	__m512i sums[4] = {{0}};
+
+	for (int at = 0; at < prepared->bytes; at += 64)
+	{
+		__m512i query = load((const uint8 *) prepared->elements + at, 64);
+
+#pragma GCC unroll 4
+		for (int c = 0; c < count; c++)
+		{
+			__m512i both = _mm512_and_si512(
+				query, load(codes[c]->data + at, prepared->bytes - at));
+			__m512i low = _mm512_and_si512(both, mask);
+			__m512i high = _mm512_and_si512(_mm512_srli_epi16(both, 4), mask);
+			__m512i counts = _mm512_add_epi8(_mm512_shuffle_epi8(table, low),
+											 _mm512_shuffle_epi8(table, high));
+
+			sums[c] = _mm512_add_epi32(
+				sums[c], _mm512_sad_epu8(counts, _mm512_setzero_si512()));
+		}
+	}
+	return sum_each_wide(sums, count);
+}
+
 #include "vector/kernel_template.h"
 
 #endif

@@ -78,6 +78,39 @@ dots4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
 	return sum_each(sums);
 }
 
+/* A lane gains at most 16 from each of at most 500 blocks. */
+HNSWF_INLINE HnswfInt4
+dots1(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
+{
+	uint16x8_t counts[4] = {{0}};
+	int32x4_t sums[4];
+
+	for (int at = 0; at < prepared->bytes; at += HNSWF_BLOCK)
+	{
+		uint8x16_t query = vld1q_u8((const uint8 *) prepared->elements + at);
+
+#pragma GCC unroll 4
+		for (int c = 0; c < count; c++)
+			counts[c] = vpadalq_u8(
+				counts[c],
+				vcntq_u8(vandq_u8(query, vld1q_u8(codes[c]->data + at))));
+	}
+#pragma GCC unroll 4
+	for (int c = 0; c < 4; c++)
+		sums[c] = vreinterpretq_s32_u32(vpaddlq_u16(counts[c]));
+	return sum_each(sums);
+}
+
+HNSWF_INLINE int32x4_t
+widen(const void *bytes)
+{
+	uint32 four;
+
+	memcpy(&four, bytes, sizeof(four));
+	return vmovl_s16(vget_low_s16(vmovl_s8(vcreate_s8(four))));
+}
+
 #include "vector/kernel_template.h"
 
 #endif

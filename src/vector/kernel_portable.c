@@ -61,4 +61,30 @@ dots4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
 	return (HnswfInt4){sums[0], sums[1], sums[2], sums[3]};
 }
 
+HNSWF_INLINE HnswfInt4
+dots1(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+	  int count)
+{
+	const uint64 *query = prepared->elements;
+	int32 sums[4] = {0};
+
+	for (int c = 0; c < count; c++)
+		for (size_t i = 0; i < prepared->bytes / sizeof(uint64); i++)
+		{
+			uint64 word;
+
+			memcpy(&word, codes[c]->data + i * sizeof(word), sizeof(word));
+			sums[c] += __builtin_popcountll(query[i] & word);
+		}
+	return (HnswfInt4){sums[0], sums[1], sums[2], sums[3]};
+}
+
+HNSWF_INLINE HnswfInt4
+widen(const void *source)
+{
+	const int8 *bytes = source;
+
+	return (HnswfInt4){bytes[0], bytes[1], bytes[2], bytes[3]};
+}
+
 #include "vector/kernel_template.h"

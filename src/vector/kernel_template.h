@@ -9,15 +9,18 @@
  *	TARGET		the attribute that enables the instruction set
  *	LANES		floats in a register: 4 or 8
  *
- * and two inline functions, dots8 and dots4, which take a query, codes and
- * their count, and return a lane for each code: the sum of the products of its
- * signed bytes, or unsigned half bytes, with the query's elements.  The count
- * is the constant 1 or 4, so that loops over it unroll.
+ * and the inline functions dots8, dots4 and dots1, which take a query, codes
+ *and their count, and return a lane for each code: the sum of the products of
+ *its signed bytes, unsigned half bytes or bits with the query's elements.  The
+ * count is the constant 1 or 4, so that loops over it unroll.  One more, widen,
+ * loads LANES signed bytes as a vector of 32-bit integers.
  */
 
 #include <float.h>
 
 typedef float Floats __attribute__((vector_size(LANES * sizeof(float))));
+typedef int32 Ints __attribute__((vector_size(LANES * sizeof(int32))));
+typedef int16 Shorts __attribute__((vector_size(LANES * sizeof(int16))));
 
 /* Independent sums, to hide the latency of an addition. */
 #define CHAINS 4
@@ -26,6 +29,7 @@ typedef enum Summand
 {
 	PRODUCT,
 	SQUARED_DIFFERENCE,
+	ABSOLUTE_DIFFERENCE,
 	PRODUCT_AND_SQUARES
 } Summand;
 
@@ -34,12 +38,26 @@ typedef enum Scoring
 	SCORE4,
 	SCORE8,
 	SCORE32,
-	SCORE32_EUCLIDEAN
+	SCORE32_EUCLIDEAN,
+	MANHATTAN4,
+	MANHATTAN8,
+	MANHATTAN32,
+	HAMMING,
+	JACCARD,
+	SPARSE_PRODUCTS,
+	SPARSE_MANHATTAN
 } Scoring;
 
 /* The arithmetic is the same for floats and for registers of them. */
+#define MAGNITUDE(x)                                                           \
+	_Generic((x), float                                                        \
+			 : __builtin_fabsf, HnswfFloat4                                    \
+			 : hnswf_abs4, default                                             \
+			 : magnitudes)(x)
 #define TERM(summand, x, y)                                                    \
-	((summand) == SQUARED_DIFFERENCE ? ((x) - (y)) * ((x) - (y)) : (x) * (y))
+	((summand) == SQUARED_DIFFERENCE	? ((x) - (y)) * ((x) - (y))            \
+	 : (summand) == ABSOLUTE_DIFFERENCE ? MAGNITUDE((x) - (y))                 \
+										: (x) * (y))
 
 #define ACCUMULATE(summand, x, y, ab, aa, bb)                                  \
 	do                                                                         \
@@ -78,6 +96,12 @@ load_floats(const float *source)
 
 	memcpy(&lanes, source, sizeof(lanes));
 	return lanes;
+}
+
+HNSWF_INLINE TARGET Floats
+magnitudes(Floats lanes)
+{
+	return (Floats) ((Ints) lanes & 0x7FFFFFFF);
 }
 
 HNSWF_INLINE TARGET HnswfFloat4
@@ -138,6 +162,12 @@ squared_distance(const float *a, const float *b, int n)
 	return sum_floats(SQUARED_DIFFERENCE, a, b, n).ab;
 }
 
+static TARGET float
+l1_distance(const float *a, const float *b, int n)
+{
+	return sum_floats(ABSOLUTE_DIFFERENCE, a, b, n).ab;
+}
+
 static TARGET HnswfCosineSums
 cosine_sums(const float *a, const float *b, int n)
 {
@@ -171,6 +201,14 @@ sum_pairs(HnswfFloat4 a, HnswfFloat4 b)
 		   (HnswfFloat4){a[1], a[3], b[1], b[3]};
 }
 
+/* Lane c of the result is the sum of the lanes of wide[c]. */
+HNSWF_INLINE TARGET HnswfFloat4
+sum_each_of(const Floats *wide)
+{
+	return sum_pairs(sum_pairs(fold_to_four(wide[0]), fold_to_four(wide[1])),
+					 sum_pairs(fold_to_four(wide[2]), fold_to_four(wide[3])));
+}
+
 /* As dots8 and dots4, for 32-bit codes. */
 HNSWF_INLINE TARGET HnswfFloat4
 sums32(Summand summand, const HnswfKernelQuery *prepared,
@@ -202,6 +240,152 @@ sums32(Summand summand, const HnswfKernelQuery *prepared,
 	return sum_pairs(sum_pairs(sums[0], sums[1]), sum_pairs(sums[2], sums[3]));
 }
 
+HNSWF_INLINE TARGET Floats
+differences(const float *query, float scale, Ints elements)
+{
+	return magnitudes(
+		load_floats(query) -
+		ROUNDED(scale * __builtin_convertvector(elements, Floats)));
+}
+
+/* As sums32 with absolute differences, for codes that have a scale. */
+HNSWF_INLINE TARGET HnswfFloat4
+scaled_differences(const HnswfKernelQuery *prepared,
+				   const HnswfCode *const *codes, int count, Scoring scoring)
+{
+	const float *query = prepared->elements;
+	Floats wide[4] = {{0}};
+
+	for (int at = 0; at < prepared->bytes; at += LANES)
+	{
+#pragma GCC unroll 4
+		for (int c = 0; c < count; c++)
+		{
+			Ints bytes = (Ints) widen(codes[c]->data + at);
+			float scale = codes[c]->scale;
+
+			if (scoring == MANHATTAN8)
+				wide[c] += differences(query + at, scale, bytes);
+			else
+				wide[c] +=
+					differences(query + at, scale, 2 * (bytes & 15) - 15) +
+					differences(query + prepared->bytes + at, scale,
+								2 * (bytes >> 4 & 15) - 15);
+		}
+	}
+	return sum_each_of(wide);
+}
+
+HNSWF_INLINE TARGET HnswfFloat4
+estimate_manhattan(const HnswfKernelQuery *prepared,
+				   const HnswfCode *const *codes, int count, Scoring scoring)
+{
+	HnswfFloat4 sum = scoring == MANHATTAN32
+						  ? sums32(ABSOLUTE_DIFFERENCE, prepared, codes, count)
+						  : scaled_differences(prepared, codes, count, scoring);
+
+	if (scoring == MANHATTAN4)
+		sum += ROUNDED(prepared->weight *
+					   header_floats(codes, count, offsetof(HnswfCode, scale)));
+	sum *= prepared->factor;
+	return cap(sum * sum);
+}
+
+/* As pgvector has it, two empty sets are at a Jaccard distance of 1. */
+HNSWF_INLINE TARGET HnswfFloat4
+estimate_bits(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+			  int count, Scoring scoring)
+{
+	HnswfFloat4 one = hnswf_splat4(1);
+	HnswfFloat4 both =
+		__builtin_convertvector(dots1(prepared, codes, count), HnswfFloat4);
+	HnswfFloat4 either =
+		prepared->base - both +
+		header_floats(codes, count, offsetof(HnswfCode, norm2));
+
+	if (scoring == HAMMING)
+		return cap(either - both);
+	return 1 - both / hnswf_select4(either > one, either, one);
+}
+
+/* The query's weights for LANES terms of each code, or zeros. */
+HNSWF_INLINE TARGET void
+match_terms(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+			int count, int at, Ints *matched)
+{
+	const HnswfTerm *terms = prepared->elements;
+	Ints indexes[4];
+
+#pragma GCC unroll 4
+	for (int c = 0; c < count; c++)
+		indexes[c] = (Ints) load_floats(
+			(const float *) hnswf_term_indexes(codes[c]) + at);
+	for (int i = 0; i < prepared->terms; i++)
+	{
+		int32 weight;
+
+		memcpy(&weight, &terms[i].weight, sizeof(weight));
+#pragma GCC unroll 4
+		for (int c = 0; c < count; c++)
+			matched[c] |= (indexes[c] == (int32) terms[i].index) & weight;
+	}
+}
+
+HNSWF_INLINE TARGET Floats
+overlap(Floats query, const int16 *weights, float scale, Scoring scoring)
+{
+	Shorts shorts;
+	Floats row;
+	Ints a;
+	Ints b;
+
+	memcpy(&shorts, weights, sizeof(shorts));
+	row = scale * __builtin_convertvector(__builtin_convertvector(shorts, Ints),
+										  Floats);
+	if (scoring == SPARSE_PRODUCTS)
+		return ROUNDED(query * row);
+
+	/* Magnitudes are in the order of their bits. */
+	a = (Ints) magnitudes(query);
+	b = (Ints) magnitudes(row);
+	return (Floats) ((b ^ ((a ^ b) & (a < b))) &
+					 (((Ints) query ^ (Ints) row) >= 0));
+}
+
+/* A code with fewer terms than the others has weights of zero there. */
+HNSWF_INLINE TARGET HnswfFloat4
+estimate_sparse(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
+				int count, Scoring scoring)
+{
+	int room = prepared->bytes / (HNSWF_TERM_BITS / 8);
+	int most = 0;
+	Floats wide[4] = {{0}};
+
+#pragma GCC unroll 4
+	for (int c = 0; c < count; c++)
+	{
+		int terms = hnswf_term_count(codes[c], room);
+
+		most = terms > most ? terms : most;
+	}
+	for (int at = 0; at < most; at += LANES)
+	{
+		Ints matched[4] = {{0}};
+
+		match_terms(prepared, codes, count, at, matched);
+#pragma GCC unroll 4
+		for (int c = 0; c < count; c++)
+			wide[c] += overlap((Floats) matched[c],
+							   hnswf_term_weights(codes[c], room) + at,
+							   codes[c]->scale, scoring);
+	}
+	return cap(
+		(prepared->base +
+		 ROUNDED(prepared->weight *
+				 header_floats(codes, count, offsetof(HnswfCode, norm2)))) +
+		ROUNDED(prepared->factor * sum_each_of(wide)));
+}
+
 HNSWF_INLINE TARGET HnswfFloat4
 products(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
 		 int count, Scoring scoring)
@@ -223,6 +407,13 @@ estimate(const HnswfKernelQuery *prepared, const HnswfCode *const *codes,
 	HnswfFloat4 term;
 	HnswfFloat4 scale;
 
+	if (scoring == SPARSE_PRODUCTS || scoring == SPARSE_MANHATTAN)
+		return estimate_sparse(prepared, codes, count, scoring);
+	if (scoring == HAMMING || scoring == JACCARD)
+		return estimate_bits(prepared, codes, count, scoring);
+	if (scoring == MANHATTAN4 || scoring == MANHATTAN8 ||
+		scoring == MANHATTAN32)
+		return estimate_manhattan(prepared, codes, count, scoring);
 	if (scoring == SCORE32_EUCLIDEAN)
 		return cap(sums32(SQUARED_DIFFERENCE, prepared, codes, count));
 
@@ -246,33 +437,26 @@ score(const HnswfKernelQuery *shared, const HnswfCode *const *codes, int n,
 		*estimates = estimate(&prepared, codes, 1, scoring)[0];
 }
 
-static TARGET void
-score4(const HnswfKernelQuery *prepared, const HnswfCode *const *codes, int n,
-	   float *estimates)
-{
-	score(prepared, codes, n, estimates, SCORE4);
-}
+#define SCORER(name, scoring)                                                  \
+	static TARGET void name(const HnswfKernelQuery *prepared,                  \
+							const HnswfCode *const *codes, int n,              \
+							float *estimates)                                  \
+	{                                                                          \
+		score(prepared, codes, n, estimates, scoring);                         \
+	}                                                                          \
+	extern int no_such_variable
 
-static TARGET void
-score8(const HnswfKernelQuery *prepared, const HnswfCode *const *codes, int n,
-	   float *estimates)
-{
-	score(prepared, codes, n, estimates, SCORE8);
-}
-
-static TARGET void
-score32(const HnswfKernelQuery *prepared, const HnswfCode *const *codes, int n,
-		float *estimates)
-{
-	score(prepared, codes, n, estimates, SCORE32);
-}
-
-static TARGET void
-score32_euclidean(const HnswfKernelQuery *prepared,
-				  const HnswfCode *const *codes, int n, float *estimates)
-{
-	score(prepared, codes, n, estimates, SCORE32_EUCLIDEAN);
-}
+SCORER(score4, SCORE4);
+SCORER(score8, SCORE8);
+SCORER(score32, SCORE32);
+SCORER(score32_euclidean, SCORE32_EUCLIDEAN);
+SCORER(manhattan4, MANHATTAN4);
+SCORER(manhattan8, MANHATTAN8);
+SCORER(manhattan32, MANHATTAN32);
+SCORER(hamming, HAMMING);
+SCORER(jaccard, JACCARD);
+SCORER(sparse_products, SPARSE_PRODUCTS);
+SCORER(sparse_manhattan, SPARSE_MANHATTAN);
 
 const HnswfKernels KERNELS = {
 	.name = KERNEL_NAME,
@@ -280,7 +464,16 @@ const HnswfKernels KERNELS = {
 	.score8 = score8,
 	.score32 = score32,
 	.score32_euclidean = score32_euclidean,
+	.manhattan4 = manhattan4,
+	.manhattan8 = manhattan8,
+	.manhattan32 = manhattan32,
+	.hamming = hamming,
+	.jaccard = jaccard,
+	.sparse_products = sparse_products,
+	.sparse_manhattan = sparse_manhattan,
+	.most_terms = 6 * LANES,
 	.dot = dot,
 	.squared_distance = squared_distance,
+	.l1_distance = l1_distance,
 	.cosine_sums = cosine_sums,
 };

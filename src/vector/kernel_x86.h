@@ -5,6 +5,19 @@
 #ifndef HNSWF_KERNEL_X86_H
 #define HNSWF_KERNEL_X86_H
 
+/* The bits that are set in each number below 16, for a byte shuffle. */
+HNSWF_INLINE TARGET __m128i
+bit_counts(void)
+{
+	return _mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+}
+
+HNSWF_INLINE TARGET __m256i
+widen(const void *bytes)
+{
+	return _mm256_cvtepi8_epi32(_mm_loadl_epi64(bytes));
+}
+
 /* Lane c of the result is the sum of the lanes of sums[c]. */
 HNSWF_INLINE TARGET HnswfInt4
 sum_each(const __m256i *sums, int count)

@@ -32,6 +32,12 @@ hnswf_splat4(float value)
 	return (HnswfFloat4){value, value, value, value};
 }
 
+HNSWF_INLINE HnswfFloat4
+hnswf_abs4(HnswfFloat4 lanes)
+{
+	return (HnswfFloat4) ((HnswfInt4) lanes & 0x7FFFFFFF);
+}
+
 /* Each lane of "yes" where the comparison held, else that of "no". */
 HNSWF_INLINE HnswfFloat4
 hnswf_select4(HnswfInt4 comparison, HnswfFloat4 yes, HnswfFloat4 no)

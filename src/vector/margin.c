@@ -1,6 +1,7 @@
 /*
  * margin.c
- *	  How far an estimate can be from what the SQL operator returns.
+ *	  How far a rotated code's estimate can be from what the SQL operator
+ *returns.
  *
  * Three things lie between them: the quantization errors eq and ex of the two
  * points, our rounding, and the operator's, which sums in floats in an order
@@ -17,9 +18,6 @@
 /* Rounding in a code's header and in a kernel's last few operations. */
 #define ESTIMATE_ROUNDING (16 * HNSWF_ROUNDOFF)
 
-/* More than underflow can take from a sum of products. */
-#define UNDERFLOW_LOSS 1e-33
-
 /* Sums of products no greater than this cannot overflow. */
 #define GREATEST_PRODUCT 1e37
 
@@ -28,8 +26,7 @@ hnswf_prepare_margins(HnswfCodec *codec)
 {
 	double n = codec->dimensions;
 
-	/* The relative error of a sum of n products, with second-order terms. */
-	codec->rounding[HNSWF_MARGIN_CERTAIN] = 1.01 * (n + 4) * HNSWF_ROUNDOFF;
+	codec->rounding[HNSWF_MARGIN_CERTAIN] = hnswf_sum_rounding(n);
 	codec->rounding[HNSWF_MARGIN_LIKELY] = (sqrt(n) + 4) * HNSWF_ROUNDOFF;
 
 	/* An error is orthogonal to its point, which leaves n - 1 directions. */
@@ -63,7 +60,7 @@ euclidean_margin(const HnswfCodec *codec, const HnswfCentredQuery *query,
 {
 	double eq = query->error;
 	double noise = combine_errors(codec, eq, ex, kind);
-	double rest = estimate - 2 * eq * ex - UNDERFLOW_LOSS;
+	double rest = estimate - 2 * eq * ex - HNSWF_UNDERFLOW_LOSS;
 	double distance;
 
 	if (codec->bits == 32)
@@ -106,8 +103,17 @@ inner_product_margin(const HnswfCodec *codec, const HnswfCentredQuery *query,
 }
 
 float
-hnswf_margin(const HnswfQuery *query, const HnswfCode *code, float estimate,
-			 HnswfMargin kind)
+hnswf_finish_margin(double margin, float estimate)
+{
+	margin += 4 * HNSWF_ROUNDOFF * (fabs(margin) + fabsf(estimate));
+	if (!(margin < FLT_MAX))
+		return INFINITY;
+	return margin > 0 ? (float) margin : 0;
+}
+
+float
+hnswf_rotated_margin(const HnswfQuery *query, const HnswfCode *code,
+					 float estimate, HnswfMargin kind)
 {
 	const HnswfCentredQuery *centred = hnswf_query_for(query, code);
 	double ex = hnswf_code_error(code);
@@ -121,12 +127,7 @@ hnswf_margin(const HnswfQuery *query, const HnswfCode *code, float estimate,
 		query->euclidean
 			? euclidean_margin(query->codec, centred, code, ex, estimate, kind)
 			: inner_product_margin(query->codec, centred, code, ex, kind);
-
-	/* The caller subtracts in floats. */
-	margin += 4 * HNSWF_ROUNDOFF * (fabs(margin) + fabsf(estimate));
-	if (!(margin < FLT_MAX))
-		return INFINITY;
-	return margin > 0 ? (float) margin : 0;
+	return hnswf_finish_margin(margin, estimate);
 }
 
 /*
@@ -135,24 +136,24 @@ hnswf_margin(const HnswfQuery *query, const HnswfCode *code, float estimate,
  * least as large as the errors.
  */
 float
-hnswf_likely_error(const HnswfQuery *query, const HnswfCode *code,
-				   float estimate)
+hnswf_rotated_likely_error(const HnswfQuery *query, const HnswfCode *code,
+						   float estimate)
 {
 	const HnswfCentredQuery *centred = hnswf_query_for(query, code);
 	double errors = hnswf_code_error(code) + centred->error;
 	double least = errors * errors + 16 * HNSWF_LEAST_NORM * HNSWF_LEAST_NORM +
-				   UNDERFLOW_LOSS;
+				   HNSWF_UNDERFLOW_LOSS;
 
 	if (query->codec->bits != 32)
 		least += 2 * ESTIMATE_ROUNDING *
 				 (centred->norm * centred->norm + fabsf(code->norm2));
 	if (query->euclidean && !(estimate > least))
 		estimate = least < FLT_MAX ? (float) least : FLT_MAX;
-	return hnswf_margin(query, code, estimate, HNSWF_MARGIN_LIKELY);
+	return hnswf_rotated_margin(query, code, estimate, HNSWF_MARGIN_LIKELY);
 }
 
 double
-hnswf_operator_bound(const HnswfQuery *query, float bound)
+hnswf_rotated_operator_bound(const HnswfQuery *query, float bound)
 {
 	const HnswfCodec *codec = query->codec;
 	double rounding = codec->rounding[HNSWF_MARGIN_CERTAIN];
@@ -163,7 +164,7 @@ hnswf_operator_bound(const HnswfQuery *query, float bound)
 
 	if (codec->metric == HNSWF_L2)
 	{
-		result = bound * (1 - rounding) - UNDERFLOW_LOSS;
+		result = bound * (1 - rounding) - HNSWF_UNDERFLOW_LOSS;
 		return result > 0 ? sqrt(result) : 0;
 	}
 

@@ -18,6 +18,7 @@
 PG_FUNCTION_INFO_V1(hnswf_l2_distance);
 PG_FUNCTION_INFO_V1(hnswf_cosine_distance);
 PG_FUNCTION_INFO_V1(hnswf_negative_inner_product);
+PG_FUNCTION_INFO_V1(hnswf_l1_distance);
 PG_FUNCTION_INFO_V1(hnswf_round_to_real);
 
 typedef struct Operands
@@ -69,6 +70,15 @@ hnswf_negative_inner_product(PG_FUNCTION_ARGS)
 	Operands v = get_operands(fcinfo);
 
 	PG_RETURN_FLOAT8(-checked(&v, hnswf_kernels->dot(v.a, v.b, v.dimensions)));
+}
+
+Datum
+hnswf_l1_distance(PG_FUNCTION_ARGS)
+{
+	Operands v = get_operands(fcinfo);
+
+	PG_RETURN_FLOAT8(
+		checked(&v, hnswf_kernels->l1_distance(v.a, v.b, v.dimensions)));
 }
 
 /* NaN if either vector is zero. */

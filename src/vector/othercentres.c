@@ -117,8 +117,9 @@ prepare_for_centre(const HnswfQuery *query, int centre)
 	if (others->is_code)
 		move_code(query, centre, other);
 	else
-		hnswf_centre_vector(query, others->source,
-							&query->codec->centres[centre], &other->centred);
+		query->codec->ops->centre_vector(query, others->source,
+										 &query->codec->centres[centre],
+										 &other->centred);
 	others->prepared |= (uint32) 1 << centre;
 }
 

@@ -46,9 +46,7 @@ greatest_magnitude(const HnswfCodec *codec)
 
 	for (int i = 0; i < codec->dimensions; i += 4)
 	{
-		HnswfFloat4 x =
-			(HnswfFloat4) ((HnswfInt4) hnswf_load4(codec->point + i) &
-						   PG_INT32_MAX);
+		HnswfFloat4 x = hnswf_abs4(hnswf_load4(codec->point + i));
 
 		most = hnswf_select4(x > most, x, most);
 	}
@@ -162,7 +160,7 @@ hnswf_quantize(const HnswfCodec *codec, int bits, void *data)
 		.norm2 = hnswf_exact_dot(codec->point, codec->point, codec->dimensions),
 	};
 
-	memset(data, 0, hnswf_code_size(codec->dimensions, bits) - HNSWF_BLOCK);
+	memset(data, 0, hnswf_data_bytes(codec->dimensions, bits));
 
 	if (point.norm2 < HNSWF_LEAST_NORM * HNSWF_LEAST_NORM)
 		point.norm2 = 0;

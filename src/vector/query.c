@@ -1,6 +1,9 @@
 /*
  * query.c
- *	  Estimating the distances from one vector or code to many codes.
+ *	  Estimating the distances from one vector or code to many rotated codes.
+ *
+ * Code units are the squared Euclidean distance between points for L2 and
+ * cosine, and otherwise the negative inner product.
  *
  * With q and x the points of the query and of a row, and c the centre,
  *
@@ -18,11 +21,6 @@
 #include <math.h>
 
 #include "vector/codec.h"
-#include "vector/lanes.h"
-
-/* How a group's spread counts in its rank; see hnswf_group_ranks. */
-#define SPREAD_WEIGHT 0.5f
-#define SPREAD_DEVIATIONS 3
 
 /* A vector is quantized more finely than 4-bit codes are. */
 static int
@@ -31,25 +29,18 @@ query_bits(const HnswfCodec *codec)
 	return Max(codec->bits, 8);
 }
 
-void
-hnswf_allocate_elements(const HnswfCodec *codec, HnswfKernelQuery *prepared)
+static int
+default_bits(int dimensions)
 {
-	char *space = palloc0(codec->padded * query_bits(codec) / 8 +
-						  HNSWF_QUERY_PADDING + PG_CACHE_LINE_SIZE);
-
-	prepared->elements = (void *) CACHELINEALIGN(space);
-	prepared->bytes = codec->bytes;
+	return dimensions < 16 ? 32 : dimensions < 256 ? 8 : 4;
 }
 
-HnswfQuery *
-hnswf_query_create(const HnswfCodec *codec)
+static void
+prepare(HnswfCodec *codec, uint32 seed)
 {
-	HnswfQuery *query = palloc0(sizeof(HnswfQuery));
-
-	query->codec = codec;
-	query->context = CurrentMemoryContext;
-	hnswf_allocate_elements(codec, &query->own.prepared);
-	return query;
+	hnswf_dense_prepare(codec);
+	codec->rotation = hnswf_rotation_create(codec->dimensions, seed);
+	codec->query_bytes = codec->padded * query_bits(codec) / 8;
 }
 
 HnswfScorer
@@ -106,9 +97,9 @@ hnswf_load_vector(const HnswfCodec *codec, HnswfKernelQuery *prepared,
 	return point;
 }
 
-void
-hnswf_centre_vector(const HnswfQuery *query, const float *vector,
-					const HnswfCentre *centre, HnswfCentredQuery *centred)
+static void
+centre_vector(const HnswfQuery *query, const float *vector,
+			  const HnswfCentre *centre, HnswfCentredQuery *centred)
 {
 	const HnswfCodec *codec = query->codec;
 	HnswfPoint point;
@@ -151,12 +142,12 @@ reset_query(HnswfQuery *query, bool euclidean, const float *vector,
 		hnswf_expect_other_centres(query, vector, code);
 }
 
-void
-hnswf_query_set_vector(HnswfQuery *query, const float *vector)
+static void
+set_vector(HnswfQuery *query, const float *vector)
 {
 	reset_query(query, query->codec->metric != HNSWF_INNER_PRODUCT, vector,
 				NULL);
-	hnswf_centre_vector(query, vector, &query->codec->centres[0], &query->own);
+	centre_vector(query, vector, &query->codec->centres[0], &query->own);
 }
 
 static HnswfPoint
@@ -180,11 +171,11 @@ load_code(HnswfQuery *query, const HnswfCode *code, bool euclidean)
 }
 
 void
-hnswf_query_set_code(HnswfQuery *query, const HnswfCode *code)
+hnswf_rotated_set_code(HnswfQuery *query, const HnswfCode *code, bool euclidean)
 {
 	HnswfCentredQuery *own = &query->own;
-	HnswfPoint point =
-		load_code(query, code, query->codec->metric != HNSWF_INNER_PRODUCT);
+	HnswfPoint point = load_code(
+		query, code, euclidean || query->codec->metric != HNSWF_INNER_PRODUCT);
 
 	if (query->euclidean)
 		set_euclidean(own, &point);
@@ -193,86 +184,26 @@ hnswf_query_set_code(HnswfQuery *query, const HnswfCode *code)
 						  own->centre->norm * own->centre->norm + point.shift);
 }
 
-void
-hnswf_query_set_code_euclidean(HnswfQuery *query, const HnswfCode *code)
+static double
+vector_norm(const HnswfCodec *codec, const HnswfCode *code)
 {
-	HnswfPoint point = load_code(query, code, true);
+	double centre = hnswf_centre_of(codec, code)->norm;
 
-	set_euclidean(&query->own, &point);
+	return sqrt(fabs(code->norm2 + 2.0 * code->shift + centre * centre));
 }
 
-float
-hnswf_estimate(const HnswfQuery *query, const HnswfCode *code)
-{
-	float estimate;
-
-	query->score(&query->own.prepared, &code, 1, &estimate);
-	return estimate;
-}
-
-void
-hnswf_estimate_each(const HnswfQuery *query, const HnswfCode *const *codes,
-					int n, float *estimates)
-{
-	query->score(&query->own.prepared, codes, n, estimates);
-}
-
-void
-hnswf_estimate_run(const HnswfQuery *query, const void *first, int stride,
-				   int n, float *estimates)
-{
-	const char *next = first;
-
-	for (int done = 0; done < n; done += HNSWF_RUN_BATCH)
-	{
-		const HnswfCode *codes[HNSWF_RUN_BATCH];
-		int count = Min(n - done, HNSWF_RUN_BATCH);
-
-		for (int i = 0; i < count; i++, next += stride)
-			codes[i] = (const HnswfCode *) next;
-		query->score(&query->own.prepared, codes, count, estimates + done);
-	}
-}
-
-float
-hnswf_least_estimate(const HnswfQuery *query, const HnswfCode *code)
-{
-	double centre = hnswf_centre_of(query->codec, code)->norm;
-
-	if (query->euclidean)
-		return 0;
-	return (
-		float) (-query->own.vector_norm *
-				sqrt(fabs(code->norm2 + 2.0 * code->shift + centre * centre)));
-}
-
-/*
- * By Euclidean distance, a member is on average as far as the mean plus the
- * spread, and the nearest member somewhat less.  By inner product, members
- * scatter about the mean's, so a wide group is the likelier to hold the best.
- */
-void
-hnswf_group_ranks(const HnswfQuery *query, const float *estimates,
-				  const float *spreads, int n, float *ranks)
-{
-	int i = 0;
-
-	if (query->euclidean)
-	{
-		for (; i + 4 <= n; i += 4)
-			hnswf_store4(ranks + i,
-						 hnswf_load4(estimates + i) +
-							 SPREAD_WEIGHT * hnswf_load4(spreads + i));
-		for (; i < n; i++)
-			ranks[i] = estimates[i] + SPREAD_WEIGHT * spreads[i];
-	}
-	else
-	{
-		double reach = SPREAD_DEVIATIONS * query->own.vector_norm /
-					   sqrt(query->codec->dimensions);
-		float weight = (float) Min(reach, HNSWF_GREATEST_NORM);
-
-		for (; i < n; i++)
-			ranks[i] = estimates[i] - weight * sqrtf(spreads[i]);
-	}
-}
+const HnswfCodeOps hnswf_rotated_ops = {
+	.max_dimensions = HNSWF_MAX_DIMENSIONS,
+	.default_bits = default_bits,
+	.prepare = prepare,
+	.encode = hnswf_dense_encode,
+	.blend = hnswf_dense_blend,
+	.mean = hnswf_dense_mean,
+	.set_vector = set_vector,
+	.set_code = hnswf_rotated_set_code,
+	.centre_vector = centre_vector,
+	.margin = hnswf_rotated_margin,
+	.likely_error = hnswf_rotated_likely_error,
+	.operator_bound = hnswf_rotated_operator_bound,
+	.vector_norm = vector_norm,
+};

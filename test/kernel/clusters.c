@@ -21,7 +21,8 @@ make_codes(int bits, double side, int copies)
 {
 	float vector[DIMS] = {0};
 
-	codec = hnswf_codec_create(HNSWF_L2, DIMS, bits, 1, vector);
+	codec =
+		hnswf_codec_create((HnswfCodeShape){HNSWF_L2, DIMS, bits}, 1, vector);
 	for (int row = 0; row < ROWS; row++)
 	{
 		HnswfCode *code = palloc(hnswf_codec_code_size(codec));

@@ -40,6 +40,12 @@ static float vectors[ROWS + 1][HNSWF_MAX_DIMENSIONS];
 static float code_space[ROWS * (HNSWF_MAX_DIMENSIONS + 4)];
 static const int widths[] = {4, 8, 32};
 
+static int
+code_size(int dims, int bits)
+{
+	return hnswf_code_size((HnswfCodeShape){HNSWF_L2, dims, bits});
+}
+
 static double
 any_magnitude(void)
 {
@@ -104,12 +110,13 @@ encode_sample(HnswfMetric metric, int dims, int bits, int averaged)
 		vectors[ROWS][i] = sum[i] / Max(averaged, 1);
 	pfree(sum);
 
-	sample.codec = hnswf_codec_create(metric, dims, bits, seed, vectors[ROWS]);
+	sample.codec = hnswf_codec_create((HnswfCodeShape){metric, dims, bits},
+									  seed, vectors[ROWS]);
 	sample.query = hnswf_query_create(sample.codec);
 	for (int row = 0; row < ROWS; row++)
 	{
-		HnswfCode *code = (HnswfCode *) ((char *) code_space +
-										 row * hnswf_code_size(dims, bits));
+		HnswfCode *code =
+			(HnswfCode *) ((char *) code_space + row * code_size(dims, bits));
 
 		hnswf_encode(sample.codec, vectors[row], code);
 		sample.codes[row] = code;
@@ -146,12 +153,14 @@ operator_value(const Sample *sample, const float *a, const float *b,
 {
 	HnswfCosineSums sums = {0};
 	float squared = 0;
+	float l1 = 0;
 	double cosine;
 
 	if (in_order)
 		for (int i = 0; i < sample->dims; i++)
 		{
 			squared += (a[i] - b[i]) * (a[i] - b[i]);
+			l1 += fabsf(a[i] - b[i]);
 			sums.ab += a[i] * b[i];
 			sums.aa += a[i] * a[i];
 			sums.bb += b[i] * b[i];
@@ -159,8 +168,11 @@ operator_value(const Sample *sample, const float *a, const float *b,
 	else
 	{
 		squared = hnswf_kernels->squared_distance(a, b, sample->dims);
+		l1 = hnswf_kernels->l1_distance(a, b, sample->dims);
 		sums = hnswf_kernels->cosine_sums(a, b, sample->dims);
 	}
+	if (sample->metric == HNSWF_L1)
+		return l1;
 	if (sample->metric != HNSWF_COSINE)
 		return sample->metric == HNSWF_L2 ? sqrt(squared) : -sums.ab;
 	cosine = sums.ab / sqrt((double) sums.aa * sums.bb);
@@ -220,7 +232,7 @@ test_certain_margins(int trials, int later_centres)
 		Sample sample;
 
 		make_vectors(dims, below(SHAPES), below(2) ? 1 : any_magnitude());
-		sample = encode_sample(below(3), dims, widths[below(3)], below(5));
+		sample = encode_sample(below(4), dims, widths[below(3)], below(5));
 		if (later_centres > 0)
 			add_centres(&sample, 1 + below(later_centres));
 		for (int row = 0; row < ROWS; row += 2)
@@ -258,10 +270,38 @@ test_likely_margins(HnswfMetric metric, int dims, int bits)
 					operator_value(&sample, vectors[q], vectors[row], false);
 		}
 	}
-	CHECK(failures > 0 && failures < pairs * 0.04, "%s: %d of %d", sample.label,
-		  failures, pairs);
+
+	/* Coarse L1 codes have many elements within their error, and so a wide one.
+	 */
+	CHECK((failures > 0 || (metric == HNSWF_L1 && bits == 4)) &&
+			  failures < pairs * 0.04,
+		  "%s: %d of %d", sample.label, failures, pairs);
 	printf("ok - likely margins fail for %.1f%%: %s\n",
 		   100.0 * failures / pairs, sample.label);
+}
+
+/* Where both vectors have a zero, a code's error can only add to the estimate.
+ */
+static void
+test_l1_with_zeros(void)
+{
+	int failures = 0;
+	int pairs = 0;
+
+	while (pairs < 2000)
+	{
+		Sample sample;
+
+		make_vectors(500, SPARSE, 1);
+		sample = encode_sample(HNSWF_L1, 500, 8, ROWS);
+		hnswf_query_set_vector(sample.query, vectors[0]);
+		for (int row = 1; row < ROWS; row++, pairs++)
+			failures +=
+				bound(&sample, row, HNSWF_MARGIN_LIKELY) >
+				operator_value(&sample, vectors[0], vectors[row], false);
+	}
+	CHECK(failures < pairs * 0.04, "%d of %d", failures, pairs);
+	printf("ok - likely L1 margins hold among zeros\n");
 }
 
 /* Any vector, even a spike, must quantize about as well as a Gaussian: 0.108.
@@ -294,7 +334,7 @@ static void
 test_equal_vectors(int bits)
 {
 	Sample sample;
-	int size = hnswf_code_size(37, bits);
+	int size = code_size(37, bits);
 
 	make_vectors(37, ORDINARY, 1);
 	memset(code_space, 0xA5, 2 * size - 7);
@@ -312,7 +352,7 @@ test_equal_vectors(int bits)
 static void
 test_mean(HnswfMetric metric, int bits)
 {
-	HnswfCode *mean = palloc(hnswf_code_size(100, bits));
+	HnswfCode *mean = palloc(code_size(100, bits));
 	Sample sample;
 	float spread;
 	double measured = 0;
@@ -387,7 +427,7 @@ test_garbage(HnswfMetric metric, int bits, int later_centres)
 	{
 		float estimate;
 
-		for (int i = 0; i < hnswf_code_size(20, bits); i++)
+		for (int i = 0; i < code_size(20, bits); i++)
 			((uint8 *) code_space)[i] = below(4) == 0 ? 0xFF : below(256);
 		estimate = hnswf_estimate(sample.query, sample.codes[0]);
 		CHECK(!isnan(estimate) && hnswf_margin(sample.query, sample.codes[0],
@@ -404,8 +444,7 @@ main(int argc, char **argv)
 								  300, 1023, 1536, 16000};
 
 	hnswf_choose_kernels();
-	CHECK(hnswf_code_size(128, 8) == 144 && hnswf_code_size(16000, 4) == 8016,
-		  "sizes");
+	CHECK(code_size(128, 8) == 144 && code_size(16000, 4) == 8016, "sizes");
 	for (size_t i = 0; i < lengthof(awkward); i++)
 		test_errors(awkward[i]);
 	for (size_t w = 0; w < lengthof(widths); w++)
@@ -426,11 +465,20 @@ main(int argc, char **argv)
 	test_certain_margins(argc > 1 ? atoi(argv[1]) : 10000, 0);
 	test_certain_margins(argc > 1 ? atoi(argv[1]) : 10000,
 						 HNSWF_MAX_CENTRES - 1);
-	for (HnswfMetric metric = 0; metric <= HNSWF_INNER_PRODUCT; metric++)
+	for (HnswfMetric metric = 0; metric <= HNSWF_L1; metric++)
 	{
 		test_likely_margins(metric, 16, 8);
 		test_likely_margins(metric, 128, 8);
 		test_likely_margins(metric, 768, 4);
 	}
+	test_l1_with_zeros();
+	for (size_t w = 0; w < lengthof(widths); w++)
+	{
+		test_mean(HNSWF_L1, widths[w]);
+		test_across_centres(HNSWF_L1, widths[w]);
+		test_garbage(HNSWF_L1, widths[w], 0);
+		test_garbage(HNSWF_L1, widths[w], 5);
+	}
+	printf("ok - means, centres and garbage under L1\n");
 	return 0;
 }

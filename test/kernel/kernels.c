@@ -89,6 +89,17 @@ make_probe(int bits, int bytes, Filling filling)
 	return prepared;
 }
 
+static double
+defined_element(const HnswfCode *code, int bits, int bytes, int i)
+{
+	if (bits == 32)
+		return ((const float *) code->data)[i];
+	if (bits == 8)
+		return (int8) code->data[i];
+	return 2 * (i < bytes ? code->data[i] & 15 : code->data[i - bytes] >> 4) -
+		   15;
+}
+
 /* The sum of the products, and in *size that of their magnitudes. */
 static double
 defined_product(const HnswfKernelQuery *prepared, const HnswfCode *code,
@@ -99,18 +110,10 @@ defined_product(const HnswfKernelQuery *prepared, const HnswfCode *code,
 	*size = 0;
 	for (int i = 0; i < prepared->bytes * 8 / bits; i++)
 	{
-		double product;
+		double product =
+			(bits == 32 ? ((float *) prepared->elements)[i] : query[i]) *
+			defined_element(code, bits, prepared->bytes, i);
 
-		if (bits == 32)
-			product = (double) ((float *) prepared->elements)[i] *
-					  ((const float *) code->data)[i];
-		else if (bits == 8)
-			product = query[i] * (int8) code->data[i];
-		else if (i < prepared->bytes)
-			product = query[i] * (2 * (code->data[i] & 15) - 15);
-		else
-			product =
-				query[i] * (2 * (code->data[i - prepared->bytes] >> 4) - 15);
 		sum += product;
 		*size += fabs(product);
 	}
@@ -145,6 +148,24 @@ check_value(const HnswfKernelQuery *prepared, const HnswfCode *code, int bits,
 		  prepared->bytes, actual, portable, defined);
 }
 
+/* A code gets the same estimate in any batch as alone. */
+static void
+check_batches(HnswfScorer score, const HnswfKernelQuery *prepared,
+			  const HnswfCode *const *codes, const float *alone)
+{
+	for (int first = 0; first <= CODES; first++)
+	{
+		float batch[CODES + 1];
+		int n = CODES - first;
+
+		batch[n] = 42;
+		score(prepared, codes + first, n, batch);
+		CHECK(memcmp(batch, alone + first, n * sizeof(float)) == 0 &&
+				  batch[n] == 42,
+			  "%d bytes, batch of %d", prepared->bytes, n);
+	}
+}
+
 static void
 check_scores(const HnswfKernels *kernels, int bits, int bytes, Filling filling)
 {
@@ -160,17 +181,141 @@ check_scores(const HnswfKernels *kernels, int bits, int bytes, Filling filling)
 		if (filling != GARBAGE)
 			check_value(&prepared, codes[c], bits, alone[c]);
 	}
-	for (int first = 0; first <= CODES; first++)
-	{
-		float batch[CODES + 1];
-		int n = CODES - first;
+	check_batches(scorer(kernels, bits), &prepared, codes, alone);
+}
 
-		batch[n] = 42;
-		scorer(kernels, bits)(&prepared, codes + first, n, batch);
-		CHECK(memcmp(batch, alone + first, n * sizeof(float)) == 0 &&
-				  batch[n] == 42,
-			  "%d bits, %d bytes, batch of %d", bits, bytes, n);
+static void
+check_manhattan(const HnswfKernels *kernels, int bits, int bytes,
+				Filling filling)
+{
+	static float floats[HNSWF_MAX_DIMENSIONS];
+	HnswfScorer score = bits == 4	? kernels->manhattan4
+						: bits == 8 ? kernels->manhattan8
+									: kernels->manhattan32;
+	HnswfKernelQuery prepared = {floats, bytes, .weight = bits == 4 ? -3 : 0,
+								 .factor = uniform()};
+	const HnswfCode *codes[CODES];
+	float alone[CODES];
+
+	for (int i = 0; i < bytes * 8 / bits; i++)
+		floats[i] = 20 * bell();
+	for (int c = 0; c < CODES; c++)
+	{
+		const HnswfCode *code = codes[c] = make_code(c, bits, bytes, filling);
+		double sum = prepared.weight * code->scale;
+
+		for (int i = 0; i < bytes * 8 / bits; i++)
+			sum += fabs(floats[i] -
+						code->scale * defined_element(code, bits, bytes, i));
+		score(&prepared, &code, 1, &alone[c]);
+		CHECK(filling == GARBAGE
+				  ? !isnan(alone[c])
+				  : fabs(sqrt(alone[c]) / (prepared.factor * sum) - 1) < 1e-4,
+			  "L1, %d bits, %d bytes", bits, bytes);
 	}
+	check_batches(score, &prepared, codes, alone);
+}
+
+static void
+check_bits(const HnswfKernels *kernels, int bytes, Filling filling)
+{
+	HnswfKernelQuery prepared = {query, bytes};
+	const HnswfCode *codes[CODES];
+	float hamming[CODES];
+	float jaccard[CODES];
+
+	memset(query, 0, sizeof(query));
+	for (int i = 0; i < bytes; i++)
+	{
+		query[i] = filling == GREATEST	 ? -1
+				   : filling == OPPOSITE ? 0
+										 : below(256);
+		prepared.base += __builtin_popcount((uint8) query[i]);
+	}
+	for (int c = 0; c < CODES; c++)
+	{
+		HnswfCode *code = (HnswfCode *) make_code(c, 1, bytes, filling);
+		int both = 0;
+		int either = 0;
+
+		for (int i = 0; i < bytes; i++)
+		{
+			both += __builtin_popcount(code->data[i] & (uint8) query[i]);
+			either += __builtin_popcount(code->data[i] | (uint8) query[i]);
+		}
+		if (filling != GARBAGE)
+			code->norm2 = either + both - prepared.base;
+		codes[c] = code;
+		kernels->hamming(&prepared, &codes[c], 1, &hamming[c]);
+		kernels->jaccard(&prepared, &codes[c], 1, &jaccard[c]);
+		CHECK(filling == GARBAGE
+				  ? !isnan(hamming[c]) && !isnan(jaccard[c])
+				  : hamming[c] == either - both &&
+						fabs(jaccard[c] - (1 - (double) both / either)) <=
+							FLT_EPSILON,
+			  "%d bytes of bits", bytes);
+	}
+	check_batches(kernels->hamming, &prepared, codes, hamming);
+	check_batches(kernels->jaccard, &prepared, codes, jaccard);
+}
+
+/* Returns the overlap with the query's terms, whose indexes are 0, 2, 4 and so
+ * on. */
+static double
+fill_sparse(HnswfCode *code, int room, const HnswfKernelQuery *prepared,
+			bool manhattan)
+{
+	const HnswfTerm *terms = prepared->elements;
+	double overlap = 0;
+
+	code->scale = 0.5;
+	code->shift = below(room + 1);
+	memset(code->data, 0, prepared->bytes);
+	for (int i = 0; i < code->shift; i++)
+	{
+		int index = ((uint32 *) code->data)[i] = 3 * i + below(3);
+		double row = 0.5 * (((int16 *) hnswf_term_weights(code, room))[i] =
+								below(41) - 20);
+		double its = index % 2 == 0 && index / 2 < prepared->terms
+						 ? terms[index / 2].weight
+						 : 0;
+
+		overlap += manhattan ? (fabs(row) + fabs(its) - fabs(row - its)) / 2
+							 : row * its;
+	}
+	return overlap;
+}
+
+/* These numbers are summed exactly in any order. */
+static void
+check_sparse(const HnswfKernels *kernels, int room, bool manhattan)
+{
+	HnswfScorer score =
+		manhattan ? kernels->sparse_manhattan : kernels->sparse_products;
+	HnswfTerm terms[50];
+	HnswfKernelQuery prepared = {terms,		6 * room,	 .terms = below(51),
+								 .base = 7, .weight = 1, .factor = -2};
+	const HnswfCode *codes[CODES];
+	float alone[CODES];
+
+	for (int i = 0; i < prepared.terms; i++)
+		terms[i] = (HnswfTerm){2 * i, below(21) - 10};
+	for (int c = 0; c < CODES; c++)
+	{
+		HnswfCode *code =
+			(HnswfCode *) make_code(c, 8, prepared.bytes, GARBAGE);
+		double overlap;
+
+		codes[c] = code;
+		score(&prepared, &codes[c], 1, &alone[c]);
+		CHECK(!isnan(alone[c]), "garbage, room for %d terms", room);
+
+		overlap = fill_sparse(code, room, &prepared, manhattan);
+		code->norm2 = c;
+		score(&prepared, &codes[c], 1, &alone[c]);
+		CHECK(alone[c] == 7 + c - 2 * overlap, "room for %d terms", room);
+	}
+	check_batches(score, &prepared, codes, alone);
 }
 
 /* The sums of small integers are exact in any order. */
@@ -182,6 +327,7 @@ check_floats(const HnswfKernels *kernels, int n)
 	float ab = 0;
 	float aa = 0;
 	float bb = 0;
+	float l1 = 0;
 	HnswfCosineSums sums;
 
 	for (int i = 0; i < n; i++)
@@ -191,9 +337,11 @@ check_floats(const HnswfKernels *kernels, int n)
 		ab += a[i] * b[i];
 		aa += a[i] * a[i];
 		bb += b[i] * b[i];
+		l1 += fabsf(a[i] - b[i]);
 	}
 	sums = kernels->cosine_sums(a, b, n);
 	CHECK(sums.ab == ab && sums.aa == aa && sums.bb == bb, "%d floats", n);
+	CHECK(kernels->l1_distance(a, b, n) == l1, "%d floats", n);
 	CHECK(kernels->dot(a, b, n) == ab, "%d floats", n);
 	CHECK(kernels->squared_distance(a, b, n) == aa + bb - 2 * ab, "%d floats",
 		  n);
@@ -202,6 +350,7 @@ check_floats(const HnswfKernels *kernels, int n)
 	a[below(n)] = INFINITY;
 	CHECK(!isfinite(kernels->dot(a, b, n)) &&
 			  !isfinite(kernels->squared_distance(a, b, n)) &&
+			  !isfinite(kernels->l1_distance(a, b, n)) &&
 			  !isfinite(kernels->cosine_sums(a, b, n).ab),
 		  "%d floats", n);
 }
@@ -217,10 +366,19 @@ check_kernels(const HnswfKernels *kernels)
 			int bits = widths[w];
 
 			for (int bytes = HNSWF_BLOCK; bytes <= 336; bytes += HNSWF_BLOCK)
+			{
 				check_scores(kernels, bits, bytes, filling);
+				check_manhattan(kernels, bits, bytes, filling);
+				check_bits(kernels, bytes, filling);
+			}
+			check_manhattan(kernels, bits, HNSWF_MAX_DIMENSIONS * bits / 8,
+							filling);
+			check_bits(kernels, HNSWF_MAX_BIT_DIMENSIONS / 8, filling);
 			check_scores(kernels, bits, HNSWF_MAX_DIMENSIONS * bits / 8,
 						 filling);
 		}
+	for (int trial = 0; trial < 200; trial++)
+		check_sparse(kernels, HNSWF_TERM_GROUP * (1 + below(8)), trial % 2);
 	for (int n = 1; n <= 130; n++)
 		check_floats(kernels, n);
 	check_floats(kernels, HNSWF_MAX_DIMENSIONS - 1);

@@ -49,7 +49,9 @@ my %fields = (
 	null_open => [ 324, 'L' ],
 	calibrated_cells => [ 328, 'L' ],
 	calibrated_rows => [ 332, 'f' ],
-	first_weight => [ 340, 'f' ]);
+	first_weight => [ 340, 'f' ],
+	high_dimensions => [ 1400, 'S' ],
+	terms => [ 1402, 'S' ]);
 
 sub path_of
 {
@@ -175,7 +177,7 @@ sub code_size
 {
 	my ($self) = @_;
 
-	return 16 + 16 * ceil($self->meta('dimensions') * $self->meta('bits') / 128);
+	return 16 + 16 * ceil(($self->meta('terms') || $self->meta('dimensions')) * $self->meta('bits') / 128);
 }
 
 # The position of an item of an array that runs over consecutive pages.

@@ -29,7 +29,8 @@ SELECT is_empty($$
                 FROM generate_series(1, n) i) pair(a, b),
        LATERAL (VALUES (a <-> b, a::vector <-> b::vector),
                        (a <=> b, a::vector <=> b::vector),
-                       (a <#> b, a::vector <#> b::vector)) results(ours, theirs)
+                       (a <#> b, a::vector <#> b::vector),
+                       (a <+> b, a::vector <+> b::vector)) results(ours, theirs)
   WHERE ours <> theirs AND NOT abs(ours - theirs) < 1e-5 * (1 + least(abs(ours), abs(theirs)))
 $$, 'the real[] operators return what pgvector''s do');
 
@@ -50,9 +51,9 @@ FROM unnest('{v,h,d}'::text[]) name;
 CREATE SCHEMA elsewhere;
 ALTER EXTENSION vector SET SCHEMA elsewhere;
 SELECT lives_ok('CREATE EXTENSION hnswf_vector', 'pgvector may be off the search path');
-SELECT is(count(*) FILTER (WHERE amvalidate(c.oid)), 6::bigint, 'its six classes are valid')
+SELECT is(count(*) FILTER (WHERE amvalidate(c.oid)), 14::bigint, 'its classes are valid')
 FROM pg_opclass c JOIN pg_am am ON am.oid = opcmethod
-WHERE amname = 'hnswf' AND opcname ~ '^(vector|halfvec)_';
+WHERE amname = 'hnswf' AND opcname ~ '^(vector|halfvec|bit|sparsevec)_';
 SELECT lives_ok(format('CREATE INDEX ON docs USING hnswf (%I)', name),
                 'a default class takes column ' || name)
 FROM unnest('{v,h,d}'::text[]) name;

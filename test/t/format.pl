@@ -185,4 +185,47 @@ for (
 	sql($node, 'DROP TABLE pinned');
 }
 
+# The metrics that came with format 2.  The last ones need pgvector.
+my $sparse = q{(SELECT format('{%s}/1000000', string_agg(format('%s:%s', 1 + i + n * 1000, weight), ','))
+	FROM unnest(vec(i, i * 2)) WITH ORDINALITY AS terms (weight, n))};
+my $bit = q{(SELECT string_agg((element > 0)::int::text, '') FROM unnest(vec(i, 77)) element)};
+
+# Operator class, type, value, metapage (metric, bits, dimensions, high ones, terms), digest.
+my @metrics = (
+	[ 'real_l1_ops', 'real[]', 'vec(i, 77)', '3 8 77 0 0', '923ee592ab9a1fee5a31e7cc8681ded9' ],
+	[ 'bit_hamming_ops', 'bit(77)', $bit, '4 1 77 0 0', 'f4822d73bc0a6aa038e26f25dac4b27d' ],
+	[ 'bit_jaccard_ops', 'bit(77)', $bit, '5 1 77 0 0', 'f4822d73bc0a6aa038e26f25dac4b27d' ],
+	[ 'sparsevec_l2_ops', 'sparsevec', $sparse, '6 48 16960 15 128', '90089d4cd85513bb8b5baef66ef99b57' ],
+	[ 'sparsevec_cosine_ops', 'sparsevec', $sparse, '7 48 16960 15 128', 'f8fc2ed7d1e8103585d15e39bb546c8c' ],
+	[ 'sparsevec_ip_ops', 'sparsevec', $sparse, '8 48 16960 15 128', '90089d4cd85513bb8b5baef66ef99b57' ],
+	[ 'sparsevec_l1_ops', 'sparsevec', $sparse, '9 48 16960 15 128', '9ff0aca1c47e7d5bc631c47ad6da38c2' ]);
+
+if (sql($node, "SELECT count(*) FROM pg_available_extensions WHERE name = 'vector'"))
+{
+	sql($node, 'CREATE EXTENSION IF NOT EXISTS hnswf_vector CASCADE');
+}
+else
+{
+	splice @metrics, 1;
+}
+
+for (@metrics)
+{
+	my ($class, $type, $value, $fields, $digest) = @$_;
+
+	sql($node, qq{
+		CREATE TABLE pinned (id int, embedding $type);
+		CREATE INDEX pinned_index ON pinned USING hnswf (embedding $class) WITH (seed = 7);});
+	note $class;
+	is(IndexFile->load($node, 'pinned_index')->meta('version'), 2, 'even when empty, 1.0 must refuse it');
+	sql($node, "INSERT INTO pinned SELECT i - 1, ${value}::$type FROM generate_series(1, 100) i");
+
+	my $file = IndexFile->load($node, 'pinned_index');
+
+	is(join(' ', map { $file->meta($_) } qw(metric bits dimensions high_dimensions terms)),
+		$fields, 'the metapage');
+	is(md5_hex(map { $_->{code} } rows_of($file)), $digest, 'the codes');
+	sql($node, 'DROP TABLE pinned');
+}
+
 done_testing();

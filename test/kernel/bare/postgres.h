@@ -9,6 +9,7 @@
 #include <string.h>
 
 typedef int8_t int8;
+typedef int16_t int16;
 typedef int32_t int32;
 typedef uint8_t uint8;
 typedef uint16_t uint16;
