@@ -1,5 +1,7 @@
 \echo Use "ALTER EXTENSION hnswf_vector UPDATE" to load this file. \quit
 
+COMMENT ON EXTENSION hnswf_vector IS 'hnswf operator classes for the types and operators of pgvector';
+
 -- None of these is a default: a column of type bit or sparsevec that names no
 -- class is a filter column.
 
