@@ -301,7 +301,8 @@ is_out_of_memory(const HnswfReranker *reranker)
 /*
  * If copies of one vector fill the memory, the nearest row does not wait to see
  * what comes after them.  That is unlikely to be nearer, and the alternative is
- * to read every remaining row.
+ * to read every remaining row.  Where ties are common it does not wait for them
+ * either, and they come in the order of the search.
  */
 static bool
 is_due(const HnswfReranker *reranker, const Pending *nearest,
@@ -310,6 +311,7 @@ is_due(const HnswfReranker *reranker, const Pending *nearest,
 	return next == NULL ||
 		   compare_distances(reranker->control, nearest->distance,
 							 next->lower_bound) < 0 ||
+		   (next->may_tie && nearest->distance == next->lower_bound) ||
 		   (next->is_copy && is_out_of_memory(reranker));
 }
 

@@ -54,6 +54,8 @@ hnswf_search_create(HnswfMatcher *matcher, const HnswfQuery *query,
 	search->matcher = matcher;
 	search->query = query;
 	search->memory = memory;
+	search->candidate.may_tie =
+		hnswf_metric_has_ties(hnswf_meta(matcher->keys.store)->metric);
 	if (settings == NULL)
 	{
 		search->exact = hnswf_exact_create(matcher, query, true, NULL, memory);

@@ -25,6 +25,9 @@ typedef struct HnswfCandidate
 
 	/* In an approximate search: it has the code of the candidate before it. */
 	bool is_copy;
+
+	/* Thousands of candidates after it may be exactly at the bound. */
+	bool may_tie;
 } HnswfCandidate;
 
 /* Exact if "settings" is NULL.  Allocates in the current context, now and

@@ -191,12 +191,14 @@ likely_error(const HnswfQuery *query, const HnswfCode *code, float estimate)
 	return 0;
 }
 
-/* The Jaccard operator divides in doubles, and the kernel in floats. */
+/* Jaccard's operator divides in doubles, and the kernel in floats; 1 is exact.
+ */
 static double
 operator_bound(const HnswfQuery *query, float bound)
 {
-	return query->codec->metric == HNSWF_HAMMING ? bound
-												 : bound - 4 * HNSWF_ROUNDOFF;
+	return query->codec->metric == HNSWF_HAMMING || bound == 1
+			   ? bound
+			   : bound - 4 * HNSWF_ROUNDOFF;
 }
 
 static bool

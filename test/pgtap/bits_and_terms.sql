@@ -41,17 +41,26 @@ SELECT i, set_bit(CASE WHEN i > 5 THEN set_bit(0::bit(100), x, 1) ELSE 0::bit(10
 FROM (SELECT row_number() OVER (ORDER BY x, y)::int, x, y
       FROM generate_series(0, 99) x, generate_series(x + 1, 99) y LIMIT 4005) AS pairs (i, x, y);
 CREATE INDEX tied_b ON tied USING hnswf (b bit_hamming_ops) WITH (seed = 1, m = 8);
+CREATE INDEX tied_j ON tied USING hnswf (b bit_jaccard_ops) WITH (seed = 1, m = 4);
 CREATE INDEX tied_s ON tied USING hnswf (s sparsevec_ip_ops) WITH (seed = 1, m = 8);
 ANALYZE tied;
 CREATE FUNCTION check_ties(distance text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
   query text := format('SELECT %s AS d FROM tied ORDER BY 1', distance);
+  strategy text;
 BEGIN
-  RETURN NEXT is(answer(query || ' LIMIT 10'), true_answer(query || ' LIMIT 10'), 'ties: ' || distance);
-  RETURN NEXT cmp_ok(heap_fetches, '<', 30::bigint, 'few are read') FROM hnswf_last_scan();
+  FOREACH strategy IN ARRAY '{exact,auto}'::text[] LOOP
+    PERFORM set_config('hnswf.strategy', strategy, true);
+    RETURN NEXT is(answer(query || ' LIMIT 10'), true_answer(query || ' LIMIT 10'), strategy || ': ' || distance);
+    RETURN NEXT cmp_ok(heap_fetches, '<', 30::bigint, 'few ties are read') FROM hnswf_last_scan();
+    RETURN NEXT is(count(DISTINCT hit), 60::bigint, 'pages repeat no row')
+    FROM generate_series(0, 45, 15) page,
+         unnest(answer(format('SELECT id FROM tied ORDER BY %s LIMIT 15 OFFSET %s', distance, page))) hit;
+  END LOOP;
   RETURN QUERY SELECT is_exact(query, 'all ties');
 END $$;
 SELECT check_ties('b <~> 0::bit(100)');
+SELECT check_ties('b <%> 0::bit(100)');
 SELECT check_ties($$s <#> '{1:1}/5000'$$);
 
 -- pgvector's recipe: search the sign bits, and rerank outside.
