@@ -24,35 +24,45 @@
 /* In seconds.  A copy takes a quarter of this, and the fastest device twice. */
 #define SLOW_READ 25e-6
 
-/* The mean is over about this many reads; none counts as more slow ones. */
+/*
+ * Batches pay once this share of the last so many reads was slow.  One alone
+ * may only have lost the processor.
+ */
+#define SLOW_SHARE 0.25
 #define TIMED_READS 8
 
 /* A batch must not evict its own first blocks before they are used. */
-#define MAX_BLOCKS 1024
 #define BUFFERS_PER_BLOCK 16
+#define MIN_BLOCKS 16
+#define MAX_BLOCKS 1024
 
-static double mean_read_time;
+static double slow_share;
+
+static int
+batch_limit(void)
+{
+	return Min(NBuffers / BUFFERS_PER_BLOCK, MAX_BLOCKS);
+}
 
 bool
 hnswf_reads_are_slow(const HnswfReadTimer *timer)
 {
+	double reads = (double) (pgBufferUsage.shared_blks_read - timer->reads);
 	instr_time elapsed;
-	double each;
+	bool slow;
 
 	INSTR_TIME_SET_CURRENT(elapsed);
 	INSTR_TIME_SUBTRACT(elapsed, timer->start);
-	each = INSTR_TIME_GET_DOUBLE(elapsed) /
-		   (double) (pgBufferUsage.shared_blks_read - timer->reads);
-	mean_read_time +=
-		(Min(each, TIMED_READS * SLOW_READ) - mean_read_time) / TIMED_READS;
-	return effective_io_concurrency > 0 &&
-		   hnswf_test_slow_reads(mean_read_time >= SLOW_READ);
+	slow = INSTR_TIME_GET_DOUBLE(elapsed) > SLOW_READ * reads;
+	slow_share += (slow - slow_share) / TIMED_READS;
+	return effective_io_concurrency > 0 && batch_limit() >= MIN_BLOCKS &&
+		   hnswf_test_slow_reads(slow_share >= SLOW_SHARE);
 }
 
 HnswfReadBatch *
 hnswf_read_batch_create(Relation relation, MemoryContext context)
 {
-	int limit = Min(NBuffers / BUFFERS_PER_BLOCK, MAX_BLOCKS);
+	int limit = batch_limit();
 	HnswfReadBatch *batch = MemoryContextAlloc(
 		context, sizeof(HnswfReadBatch) +
 					 (sizeof(BlockNumber) + sizeof(Buffer)) * limit);
@@ -124,6 +134,7 @@ hnswf_read_batch_run(HnswfReadBatch *batch)
 	int n = batch->n;
 
 	batch->n = 0;
+	batch->runs++;
 	qsort(batch->blocks, n, sizeof(BlockNumber), compare_blocks);
 	n = (int) qunique(batch->blocks, n, sizeof(BlockNumber), compare_blocks);
 	if (n < 2)

@@ -15,6 +15,7 @@ typedef struct HnswfReadBatch
 	BufferAccessStrategy ring; /* or NULL */
 	int n;
 	int limit;
+	int runs;
 	BlockNumber *blocks;
 	Buffer *buffers; /* not pinned, and InvalidBuffer if not known */
 } HnswfReadBatch;

@@ -14,6 +14,9 @@
 /* At most 8 MB of map, which covers 16 GB of index without collisions. */
 #define MAX_MAP_ENTRIES (1 << 21)
 
+/* Only a read by itself can be timed, so one follows after so many batches. */
+#define BATCHES_PER_TIMING 32
+
 int *hnswf_buffer_map;
 uint32 hnswf_buffer_map_mask;
 
@@ -64,6 +67,11 @@ read_wanted_pages(HnswfStore *store, BlockNumber needed)
 		if (store->unpinned && BufferIsValid(wanted->buffers[i]))
 			*hnswf_buffer_guess(store, wanted->blocks[i]) =
 				wanted->buffers[i] - 1;
+	if (wanted->runs == BATCHES_PER_TIMING)
+	{
+		pfree(wanted);
+		store->wanted = NULL;
+	}
 }
 
 static Buffer

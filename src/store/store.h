@@ -148,7 +148,7 @@ hnswf_use_ring(HnswfStore *store, BufferAccessStrategy ring)
 static inline uint32
 hnswf_read_ahead_room(const HnswfStore *store)
 {
-	return store->wanted->limit - store->wanted->n;
+	return store->wanted ? store->wanted->limit - store->wanted->n : 0;
 }
 
 /* Links are hints, and may be garbage: check each before following it. */

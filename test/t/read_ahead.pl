@@ -5,7 +5,7 @@ use warnings FATAL => 'all';
 use Fixture;
 use Test::More;
 
-my $node = start_node('main', settings => ['shared_buffers = 1MB']);
+my $node = start_node('main', settings => ['shared_buffers = 2MB']);
 
 # A region lies in few cells, and the wide vectors are out of line.
 sql($node, q{
