@@ -459,6 +459,14 @@ hnswf_scan_selectivity(IndexScanDesc scan)
 	return state->run->report.estimated_selectivity;
 }
 
+double
+hnswf_scan_rows_within(IndexScanDesc scan)
+{
+	const Run *run = ((ScanState *) scan->opaque)->run;
+
+	return run && run->search ? hnswf_search_rows_within(run->search) : NAN;
+}
+
 const HnswfScanReport *
 hnswf_scan_report(IndexScanDesc scan)
 {

@@ -32,6 +32,9 @@ extern void hnswf_scan_set_control(IndexScanDesc scan,
 /* As estimated.  This starts an ordered scan, but searches for no row. */
 extern double hnswf_scan_selectivity(IndexScanDesc scan);
 
+/* About how many rows it must read to reach its limit; NaN if unknown. */
+extern double hnswf_scan_rows_within(IndexScanDesc scan);
+
 /* NULL until the scan has started. */
 extern const HnswfScanReport *hnswf_scan_report(IndexScanDesc scan);
 

@@ -157,13 +157,33 @@ table_scan_time(const HnswfSearchState *state, double matches, double accepted)
 			   intVal(hnswf_search_field(state, HNSWF_PRIVATE_DISTANCE_TIME));
 }
 
+/* The reads after which the search will end at a radius; NaN if unknown. */
+static double
+rows_within_radius(const HnswfSearchState *state)
+{
+	return isnan(state->control.limit.bound) || state->control.approximate
+			   ? NAN
+			   : hnswf_scan_rows_within(state->scan->iss_ScanDesc);
+}
+
+/* Is the query expected to read all that the search has to give? */
+static bool
+reads_to_the_end(const HnswfSearchState *state)
+{
+	return state->limit_is_null ||
+		   (hnswf_search_has(state, HNSWF_PLAN_UNORDERED) &&
+			!hnswf_search_has(state, HNSWF_PLAN_PROBE));
+}
+
 static bool
 table_scan_is_due(HnswfSearchState *state)
 {
 	const HnswfProgress *progress = &state->progress;
 	double reads = (double) (progress->accepted + progress->rejected);
+	double within = rows_within_radius(state);
 	bool wants_all =
-		state->limit_is_null && isnan(state->control.limit.distance);
+		reads_to_the_end(state) &&
+		(isnan(state->control.limit.distance) || within > MIN_READS);
 	double matches, accepted, time, last_read;
 
 	if ((reads < MIN_READS && !wants_all) || !may_scan_table(state))
@@ -173,7 +193,7 @@ table_scan_is_due(HnswfSearchState *state)
 	time = table_scan_time(state, matches, accepted);
 
 	/* Will the search meet the LIMIT, or run out of rows, in less time? */
-	last_read = matches;
+	last_read = isnan(within) ? matches : within;
 	if (state->count > progress->skipped && accepted > 0)
 		last_read = Min(last_read,
 						(double) (state->count - progress->skipped) / accepted);

@@ -1,8 +1,14 @@
 /*
  * quota.c
  *	  Ending a search that has enough rows, or groups, for a LIMIT above it.
+ *
+ * The plan above expects few rows, and may sort them with their vectors.  So a
+ * row is passed on only if it is its group's best so far.  When the rows come
+ * in no order, it must also be within the distance of the n-th best group.
  */
 #include "postgres.h"
+
+#include <math.h>
 
 #include "executor/executor.h"
 #include "lib/rbtree.h"
@@ -21,6 +27,7 @@ typedef struct SeenGroup
 {
 	RBTNode node;
 	NullableDatum *keys;
+	NullableDatum best; /* distance */
 } SeenGroup;
 
 struct HnswfQuota
@@ -30,10 +37,20 @@ struct HnswfQuota
 	SortSupport comparators;
 	MemoryContext context; /* of the groups */
 
-	int64 remaining; /* negative if there is no limit */
-	bool past_ties;
-	NullableDatum last_distance;
+	int64 count; /* negative if there is no limit */
 	RBTree *groups;
+	int64 ngroups;
+
+	bool in_order;		  /* the rows still come nearest first */
+	bool has_provisional; /* such a row has come */
+	bool may_cut; /* no group that is not on record has, or will have, one */
+	bool past_ties;
+	NullableDatum last; /* the latest distance, until the quota is full */
+
+	/* If known: "count" groups have a row that is no farther than this. */
+	bool has_cutoff;
+	NullableDatum cutoff;
+	int64 admitted; /* since that was computed */
 };
 
 HnswfQuota *
@@ -65,7 +82,7 @@ compare_groups(const RBTNode *a, const RBTNode *b, void *arg)
 	const HnswfQuota *quota = arg;
 	const NullableDatum *left = ((const SeenGroup *) a)->keys;
 	const NullableDatum *right = ((const SeenGroup *) b)->keys;
-	int order = 0;
+	int order = quota->keys == NIL; /* then each row is a group of its own */
 
 	for (int i = 0; order == 0 && i < list_length(quota->keys); i++)
 		order =
@@ -93,15 +110,82 @@ hnswf_quota_reset(HnswfQuota *quota, int64 count)
 	MemoryContextReset(quota->context);
 	quota->groups = rbt_create(sizeof(SeenGroup), compare_groups, keep_group,
 							   allocate_group, NULL, quota);
-	quota->remaining = count;
-	quota->past_ties = count == 0 || !(quota->flags & HNSWF_PLAN_QUOTA_TIES);
+	quota->count = count;
+	quota->ngroups = quota->admitted = 0;
+	quota->in_order = true;
+	quota->has_provisional = false;
+	quota->may_cut = true;
+	quota->past_ties = quota->has_cutoff = false;
 	MemoryContextSwitchTo(caller);
+}
+
+/* Such a row comes first, but counts only if its group has no other. */
+static bool
+is_provisional(const HnswfQuota *quota, NullableDatum distance)
+{
+	if (distance.isnull)
+		return quota->flags & HNSWF_PLAN_QUOTA_UNLESS_NULL;
+	return (quota->flags & HNSWF_PLAN_QUOTA_UNLESS_NAN) &&
+		   isnan(DatumGetFloat8(distance.value));
+}
+
+void
+hnswf_quota_lose_order(HnswfQuota *quota)
+{
+	quota->in_order = false;
+
+	/* Provisional rows come first, so after any other there are no more. */
+	if (quota->flags &
+		(HNSWF_PLAN_QUOTA_UNLESS_NULL | HNSWF_PLAN_QUOTA_UNLESS_NAN))
+		quota->may_cut &=
+			quota->ngroups > 0 && !is_provisional(quota, quota->last);
+}
+
+/* Are all the groups known, and the best row of each? */
+static bool
+is_full(const HnswfQuota *quota)
+{
+	return quota->in_order && !quota->has_provisional &&
+		   quota->ngroups == quota->count;
 }
 
 bool
 hnswf_quota_is_met(const HnswfQuota *quota)
 {
-	return quota->remaining == 0 && quota->past_ties;
+	return quota->count == 0 || quota->past_ties ||
+		   (is_full(quota) && !(quota->flags & HNSWF_PLAN_QUOTA_TIES));
+}
+
+/* In the order of the search, but with the provisional ones last. */
+static int
+compare_distances(const void *a, const void *b, void *arg)
+{
+	const HnswfQuota *quota = arg;
+	const NullableDatum *left = a;
+	const NullableDatum *right = b;
+	int flags = quota->flags;
+	double x, y;
+
+	if (left->isnull || right->isnull)
+		return (flags & HNSWF_PLAN_NULLS_FIRST) &&
+					   !(flags & HNSWF_PLAN_QUOTA_UNLESS_NULL)
+				   ? right->isnull - left->isnull
+				   : left->isnull - right->isnull;
+	x = DatumGetFloat8(left->value);
+	y = DatumGetFloat8(right->value);
+	return (flags & HNSWF_PLAN_NAN_FIRST) &&
+				   !(flags & HNSWF_PLAN_QUOTA_UNLESS_NAN)
+			   ? float8_cmp_internal(-y, -x)
+			   : float8_cmp_internal(x, y);
+}
+
+/* Could a row at this distance come before one at the other, in the result? */
+static bool
+may_beat(HnswfQuota *quota, NullableDatum distance, NullableDatum other)
+{
+	int order = compare_distances(&distance, &other, quota);
+
+	return order < 0 || (order == 0 && (quota->flags & HNSWF_PLAN_QUOTA_TIES));
 }
 
 /* Moves a new group's keys out of the row, into the current context. */
@@ -125,15 +209,15 @@ copy_keys(const HnswfQuota *quota, SeenGroup *group)
 	}
 }
 
-static bool
-starts_group(HnswfQuota *quota, ExprContext *econtext)
+/* The row's group, which is added if it is new and may be; else NULL. */
+static SeenGroup *
+find_group(HnswfQuota *quota, ExprContext *econtext, bool may_add, bool *is_new)
 {
 	MemoryContext caller =
 		MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
 	SeenGroup row = {
 		.keys = palloc(list_length(quota->keys) * sizeof(NullableDatum))};
 	SeenGroup *group;
-	bool is_new;
 	ListCell *cell;
 
 	foreach(cell, quota->keys)
@@ -142,20 +226,71 @@ starts_group(HnswfQuota *quota, ExprContext *econtext)
 
 		key->value = ExecEvalExpr(lfirst(cell), econtext, &key->isnull);
 	}
-	group = (SeenGroup *) rbt_insert(quota->groups, &row.node, &is_new);
+	*is_new = false;
+	group =
+		(SeenGroup *) (may_add ? rbt_insert(quota->groups, &row.node, is_new)
+							   : rbt_find(quota->groups, &row.node));
 	MemoryContextSwitchTo(quota->context);
-	if (is_new)
+	if (*is_new)
 		copy_keys(quota, group);
 	MemoryContextSwitchTo(caller);
-	return is_new;
+	quota->ngroups += *is_new;
+	return group;
 }
 
-static bool
-is_same_distance(NullableDatum a, NullableDatum b)
+/* Often enough to keep it tight, yet at a small cost for each row. */
+static void
+update_cutoff(HnswfQuota *quota)
 {
-	if (a.isnull || b.isnull)
-		return a.isnull && b.isnull;
-	return float8_eq(DatumGetFloat8(a.value), DatumGetFloat8(b.value));
+	NullableDatum *bests;
+	RBTreeIterator iterator;
+
+	if (quota->count <= 0 || quota->ngroups < quota->count ||
+		(quota->has_cutoff && ++quota->admitted < quota->ngroups / 4))
+		return;
+
+	bests = palloc_extended(quota->ngroups * sizeof(NullableDatum),
+							MCXT_ALLOC_HUGE);
+	rbt_begin_iterate(quota->groups, LeftRightWalk, &iterator);
+	for (int64 i = 0; i < quota->ngroups; i++)
+		bests[i] = ((SeenGroup *) rbt_iterate(&iterator))->best;
+	qsort_arg(bests, quota->ngroups, sizeof(NullableDatum), compare_distances,
+			  quota);
+	quota->cutoff = bests[quota->count - 1];
+	quota->has_cutoff = true;
+	quota->admitted = 0;
+	pfree(bests);
+}
+
+/* A row that is too far may still be needed, to replace a provisional one. */
+static bool
+improves_group(HnswfQuota *quota, ExprContext *econtext, NullableDatum distance)
+{
+	bool too_far = quota->has_cutoff && quota->may_cut &&
+				   !may_beat(quota, distance, quota->cutoff);
+	bool has_room = MemoryContextMemAllocated(quota->context, false) <=
+					(Size) work_mem * 1024;
+	SeenGroup *group;
+	bool is_new;
+
+	if (too_far && !quota->has_provisional)
+		return false;
+
+	group = find_group(quota, econtext, has_room && !too_far, &is_new);
+	if (group == NULL)
+	{
+		/* More rows than are needed never do harm. */
+		quota->may_cut &= !is_provisional(quota, distance);
+		return !too_far;
+	}
+	if (!is_new && (!may_beat(quota, distance, group->best) ||
+					(too_far && !is_provisional(quota, group->best))))
+		return false;
+
+	group->best = distance;
+	if (!quota->in_order)
+		update_cutoff(quota);
+	return true;
 }
 
 bool
@@ -166,20 +301,14 @@ hnswf_quota_admits(HnswfQuota *quota, ExprContext *econtext)
 
 	distance.value =
 		slot_getattr(row, row->tts_tupleDescriptor->natts, &distance.isnull);
-	if (quota->remaining == 0)
+	if (is_full(quota))
 	{
-		quota->past_ties = !is_same_distance(distance, quota->last_distance);
+		quota->past_ties =
+			compare_distances(&distance, &quota->last, quota) != 0;
 		return !quota->past_ties;
 	}
 
-	/* More rows than are needed never do harm. */
-	if ((distance.isnull && (quota->flags & HNSWF_PLAN_QUOTA_UNLESS_NULL)) ||
-		MemoryContextMemAllocated(quota->context, false) >
-			(Size) work_mem * 1024)
-		quota->remaining = -1;
-	if (quota->remaining > 0 &&
-		(quota->keys == NIL || starts_group(quota, econtext)))
-		quota->remaining--;
-	quota->last_distance = distance;
-	return true;
+	quota->last = distance;
+	quota->has_provisional |= is_provisional(quota, distance);
+	return improves_group(quota, econtext, distance);
 }

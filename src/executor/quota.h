@@ -3,8 +3,8 @@
  *	  Ending a search that has enough rows, or groups, for a LIMIT above it.
  *
  * The best n groups are the first n to occur in order of distance, and the
- *first row of each is its best.  The plan above groups and sorts as it would
- *have.
+ * first row of each is its best.  The plan above groups and sorts as it would
+ * have.
  */
 #ifndef HNSWF_QUOTA_H
 #define HNSWF_QUOTA_H
@@ -20,9 +20,12 @@ extern HnswfQuota *hnswf_quota_create(PlanState *parent, List *keys,
 /* A negative count stands for no limit. */
 extern void hnswf_quota_reset(HnswfQuota *quota, int64 count);
 
+/* The remaining rows will come in any order, so it will never be met. */
+extern void hnswf_quota_lose_order(HnswfQuota *quota);
+
 extern bool hnswf_quota_is_met(const HnswfQuota *quota);
 
-/* Counts the context's scan tuple.  False if it is one too many. */
+/* Counts the context's scan tuple.  False if the query has no use for it. */
 extern bool hnswf_quota_admits(HnswfQuota *quota, ExprContext *econtext);
 
 #endif

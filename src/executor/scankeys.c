@@ -253,8 +253,7 @@ hashed_values(SubPlanState *subplan, MemoryContext context)
 	return makeArrayResult(array, context);
 }
 
-/* Sets the InitPlan's result as ExecSetParamPlan() would, without running it.
- */
+/* Sets the InitPlan's result as ExecSetParamPlan() would, without a run. */
 static void
 set_from_original(SubPlanState *copy, SubPlanState *original,
 				  ExprContext *econtext)

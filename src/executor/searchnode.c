@@ -123,16 +123,20 @@ static bool
 accept_row(void *arg, TupleTableSlot *slot)
 {
 	HnswfSearchState *state = arg;
+	bool passes;
 
 	if (hnswf_was_returned(&state->progress, &slot->tts_tid))
 		return false;
-	if (passes_early_tests(state, slot))
+
+	/* A radius may be found too wide while the first rows are being read. */
+	passes = passes_early_tests(state, slot);
+	if (passes && (state->thresholds == NIL || state->progress.accepted > 0))
 		return true;
 
-	state->progress.rejected++;
+	state->progress.rejected += !passes;
 	state->change = hnswf_next_change(state, false);
 	state->control.interrupted = state->change != HNSWF_CHANGE_NONE;
-	return false;
+	return passes && !state->control.interrupted;
 }
 
 static bool
@@ -179,8 +183,8 @@ read_limit(HnswfSearchState *state)
 		pg_add_s64_overflow(state->count, offset, &wanted))
 		wanted = -1;
 	state->any_order = hnswf_search_has(state, HNSWF_PLAN_UNORDERED) ||
-					   (state->limit_is_null &&
-						(state->quota || (under_limit && offset == 0)));
+					   state->quota ||
+					   (state->limit_is_null && under_limit && offset == 0);
 	if (state->quota)
 		hnswf_quota_reset(state->quota, wanted);
 	if (state->run && under_limit)
@@ -232,11 +236,11 @@ start_scan(HnswfSearchState *state)
 
 	state->change = HNSWF_CHANGE_NONE;
 	control->interrupted = false;
-	control->accept_row = scan->indexqualorig != NULL ||
-								  state->early_filter != NULL ||
-								  state->progress.skipped > 0
-							  ? accept_row
-							  : NULL;
+	control->accept_row =
+		scan->indexqualorig != NULL || state->early_filter != NULL ||
+				state->thresholds != NIL || state->progress.skipped > 0
+			? accept_row
+			: NULL;
 	hnswf_scan_set_control(scan->iss_ScanDesc, control);
 }
 
@@ -301,6 +305,8 @@ make_change(HnswfSearchState *state)
 	{
 		if (state->totals)
 			state->totals->table_scans++;
+		if (state->quota)
+			hnswf_quota_lose_order(state->quota);
 		hnswf_begin_table_scan(state);
 		return;
 	}

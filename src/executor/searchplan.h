@@ -40,13 +40,16 @@ enum
 #define HNSWF_PLAN_PROBE 0x08	   /* any first few rows will do */
 #define HNSWF_PLAN_QUOTA 0x10	   /* see quota.h */
 #define HNSWF_PLAN_QUOTA_TIES 0x20
+
+/* Rows at such a distance come first, but are the worst of their group. */
 #define HNSWF_PLAN_QUOTA_UNLESS_NULL 0x40
-#define HNSWF_PLAN_UNORDERED                                                   \
-	0x80 /* nothing relies on the order of its rows                            \
-		  */
+#define HNSWF_PLAN_QUOTA_UNLESS_NAN 0x80
+
+/* Nothing relies on the order of its rows. */
+#define HNSWF_PLAN_UNORDERED 0x100
 
 /* A Limit has the count and offset of "custom_exprs", and a Sort follows. */
-#define HNSWF_PLAN_UNDER_LIMIT 0x100
+#define HNSWF_PLAN_UNDER_LIMIT 0x200
 
 /* Its "custom_exprs". */
 enum

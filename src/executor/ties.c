@@ -6,8 +6,8 @@
  * find would move to the front of one batch or of another, and OFFSET pages
  * would repeat and skip rows.  This node sorts only runs of equal distance, so
  * its output is the same for every LIMIT.  The sort of a run keeps only the
- *rows that the Limit wants; to make it stable, each row is followed by its
- *number.
+ * rows that the Limit wants; to make it stable, each row is followed by its
+ * number.
  */
 #include "postgres.h"
 

@@ -81,6 +81,16 @@ match_sort_clause(PlannerInfo *root, IndexOptInfo *index, Node *expr,
 }
 
 static bool
+match_first_key(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
+{
+	SortGroupClause *clause = linitial(root->parse->sortClause);
+
+	return match_sort_clause(
+		root, index, get_sortgroupclause_expr(clause, root->processed_tlist),
+		clause, purpose);
+}
+
+static bool
 find_order(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
 {
 	PathKey *key;
@@ -158,23 +168,56 @@ takes_first(const Aggref *aggregate, Oid sortop)
 			 aggregate->aggfnoid);
 	result = ((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop == sortop;
 	ReleaseSysCache(tuple);
-	return result && list_length(aggregate->args) == 1 &&
-		   aggregate->aggfilter == NULL;
+	return result && aggregate->aggfilter == NULL;
 }
 
-static bool
-is_only_aggregate(PlannerInfo *root, const Aggref *aggregate)
+/* NULL if the level has none, or several. */
+static Aggref *
+only_aggregate(PlannerInfo *root)
 {
+	Node *found = NULL;
 	ListCell *cell;
 
 	foreach(cell,
 			pull_var_clause((Node *) root->processed_tlist,
 							PVC_INCLUDE_AGGREGATES | PVC_INCLUDE_PLACEHOLDERS))
 	{
-		if (!IsA(lfirst(cell), Var) && !equal(lfirst(cell), aggregate))
-			return false;
+		if (IsA(lfirst(cell), Var))
+			continue;
+		if (!IsA(lfirst(cell), Aggref) ||
+			(found && !equal(lfirst(cell), found)))
+			return NULL;
+		found = lfirst(cell);
 	}
-	return true;
+	return (Aggref *) found;
+}
+
+/* An expression's value for a group of one row. */
+static Node *
+without_aggregates(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, Aggref))
+		return (Node *) linitial_node(TargetEntry, ((Aggref *) node)->args)
+			->expr;
+	return expression_tree_mutator(node, without_aggregates, context);
+}
+
+/* Is the aggregate's result the score of its group's nearest row? */
+static bool
+takes_nearest(PlannerInfo *root, IndexOptInfo *index, Aggref *aggregate,
+			  HnswfScore *score)
+{
+	Node *argument;
+	TypeCacheEntry *type;
+
+	if (list_length(aggregate->args) != 1)
+		return false;
+	argument = without_aggregates((Node *) aggregate, NULL);
+	type = lookup_type_cache(exprType(argument),
+							 TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+	return hnswf_match_score(index, translate(root, index->rel, argument),
+							 score) &&
+		   takes_first(aggregate, score->falls ? type->gt_opr : type->lt_opr);
 }
 
 /* Does nothing but grouping come between the relation's rows and the sort? */
@@ -189,36 +232,58 @@ only_groups(PlannerInfo *root)
 		   query->rowMarks == NIL && query->sortClause != NIL;
 }
 
-/* GROUP BY key ORDER BY min(distance) LIMIT n */
+/* GROUP BY key ORDER BY min(distance) LIMIT n, with a score inside or around */
 static bool
 find_best_groups(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
 {
 	Query *query = root->parse;
 	SortGroupClause *clause;
+	Node *key;
 	Aggref *best;
+	HnswfScore inner;
 
 	if (query->groupClause == NIL || query->distinctClause != NIL ||
 		!only_groups(root) || !hnswf_has_fixed_limit(query))
 		return false;
 	clause = linitial(query->sortClause);
-	best = (Aggref *) get_sortgroupclause_expr(clause, root->processed_tlist);
-	if (!IsA(best, Aggref) || !takes_first(best, clause->sortop) ||
-		!is_only_aggregate(root, best) ||
-		!match_sort_clause(
-			root, index, (Node *) linitial_node(TargetEntry, best->args)->expr,
-			clause, purpose))
+	key = get_sortgroupclause_expr(clause, root->processed_tlist);
+	best = only_aggregate(root);
+	if (best == NULL || !contain_agg_clause(key) ||
+		!takes_nearest(root, index, best, &inner) ||
+		!match_sort_clause(root, index, without_aggregates(key, NULL), clause,
+						   purpose) ||
+		(inner.falls && !purpose->score.falls))
 		return false;
 
 	/*
 	 * A group comes first as NULL only if none of its rows has a distance, and
-	 * it takes all the rows, of all partitions, to know that.
+	 * it takes all the rows, of all partitions, to know that.  So it is with
+	 * NaN, which min() passes over and a descending sort puts first.
 	 */
-	if (clause->nulls_first && IS_OTHER_REL(index->rel))
-		return false;
 	if (clause->nulls_first)
 		purpose->flags |= HNSWF_PLAN_QUOTA_UNLESS_NULL;
+	if (inner.falls != purpose->score.falls)
+		purpose->flags |= HNSWF_PLAN_QUOTA_UNLESS_NAN;
+	if (IS_OTHER_REL(index->rel) &&
+		(clause->nulls_first || inner.falls != purpose->score.falls))
+		return false;
 	return set_quota(purpose, root, list_length(query->sortClause) > 1) &&
 		   set_groups(root, index->rel, query->groupClause, purpose);
+}
+
+/* SELECT DISTINCT ... ORDER BY distance LIMIT n */
+static bool
+find_distinct_rows(PlannerInfo *root, IndexOptInfo *index,
+				   HnswfPurpose *purpose)
+{
+	Query *query = root->parse;
+
+	return query->distinctClause != NIL && !query->hasDistinctOn &&
+		   !query->hasAggs && query->groupClause == NIL && only_groups(root) &&
+		   hnswf_has_fixed_limit(query) &&
+		   match_first_key(root, index, purpose) &&
+		   set_quota(purpose, root, list_length(query->sortClause) > 1) &&
+		   set_groups(root, index->rel, query->distinctClause, purpose);
 }
 
 /* DISTINCT ON (key) ... ORDER BY key, distance; and above, by the distance */
@@ -303,7 +368,6 @@ find_best_pairs(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
 {
 	Query *query = root->parse;
 	RelOptInfo *rel = index->rel;
-	SortGroupClause *clause;
 
 	if (bms_num_members(root->all_baserels) != 2 || IS_OTHER_REL(rel) ||
 		root->join_info_list != NIL || root->placeholder_list != NIL ||
@@ -312,11 +376,7 @@ find_best_pairs(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
 		!hnswf_limit_may_approximate(root) || !hnswf_has_fixed_limit(query))
 		return false;
 
-	clause = linitial(query->sortClause);
-	if (!match_sort_clause(
-			root, index,
-			get_sortgroupclause_expr(clause, root->processed_tlist), clause,
-			purpose) ||
+	if (!match_first_key(root, index, purpose) ||
 		contain_subplans(purpose->score.vector))
 		return false;
 	purpose->outer = pull_varnos(root, purpose->score.vector);
@@ -346,8 +406,8 @@ hnswf_find_purpose(PlannerInfo *root, IndexOptInfo *index,
 {
 	static bool (*const finders[])(PlannerInfo *, IndexOptInfo *,
 								   HnswfPurpose *) = {
-		find_order, find_best_groups, find_best_distinct, find_best_pairs,
-		find_radius};
+		find_distinct_rows, find_order,		 find_best_groups,
+		find_best_distinct, find_best_pairs, find_radius};
 
 	if (index->indpred != NIL && !index->predOK)
 		return false;

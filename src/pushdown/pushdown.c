@@ -122,8 +122,7 @@ derive_index_clause(PlannerInfo *root, IndexOptInfo *index, RestrictInfo *rinfo,
 	ConditionOids oids;
 	Expr *qual;
 
-	/* The keys must decide all of a policy, even a part that names no column.
-	 */
+	/* The keys must decide all of a policy, even a part with no column. */
 	if (indexcol < 0 && derived.steps != NIL && derived.exact &&
 		hnswf_is_policy(root, rinfo))
 		indexcol = 1;

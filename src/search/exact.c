@@ -21,6 +21,9 @@
 #define FIRST_PASS_ROWS 512
 #define PASS_GROWTH 32
 
+/* One row in so many is compared with the limit, to estimate their number. */
+#define COUNT_STRIDE 7
+
 struct HnswfExact
 {
 	HnswfMatcher *matcher;
@@ -29,6 +32,9 @@ struct HnswfExact
 	const HnswfNodeSet *skip;
 	int max_rows;
 	double limit; /* on the operator's result; NaN if there is none */
+
+	int64 within; /* rows that may be within it */
+	int to_count; /* position, in the next batch, of the next row to compare */
 
 	HnswfScored floor;	  /* earlier passes had everything up to here */
 	HnswfNearest nearest; /* of this pass; a heap once that is over */
@@ -49,6 +55,7 @@ hnswf_exact_create(HnswfMatcher *matcher, const HnswfQuery *query, bool certain,
 	exact->certain = certain;
 	exact->skip = skip;
 	exact->limit = NAN;
+	exact->within = exact->to_count = 0;
 	exact->max_rows = (int) Max(max_rows, FIRST_PASS_ROWS);
 	exact->nearest = (HnswfNearest){0};
 	hnswf_queue_init(&exact->nearest.queue, 2 * FIRST_PASS_ROWS);
@@ -93,6 +100,28 @@ keep_nearest(HnswfExact *exact)
 	}
 }
 
+static void
+count_within(HnswfExact *exact)
+{
+	const HnswfBatch *batch = &exact->batch;
+
+	for (; exact->to_count < batch->n; exact->to_count += COUNT_STRIDE)
+	{
+		float bound = batch->estimates[exact->to_count];
+
+		if (!(bound > -INFINITY) ||
+			hnswf_operator_bound(exact->query, bound) <= exact->limit)
+			exact->within += COUNT_STRIDE;
+	}
+	exact->to_count -= batch->n;
+}
+
+double
+hnswf_exact_rows_within(const HnswfExact *exact)
+{
+	return exact->within > 0 ? (double) exact->within : NAN;
+}
+
 static uint32
 cell_at(void *store, uint32 position)
 {
@@ -108,6 +137,7 @@ make_pass(HnswfExact *exact)
 	uint32 read_up_to = 0;
 
 	exact->floor = exact->nearest.ceiling;
+	exact->within = 0;
 	hnswf_nearest_reset(&exact->nearest, (int) Min(rows, exact->max_rows));
 
 	while (hnswf_next_cell(store, &walk))
@@ -122,6 +152,8 @@ make_pass(HnswfExact *exact)
 		}
 		score_cell(exact, &walk);
 		keep_nearest(exact);
+		if (!isnan(exact->limit))
+			count_within(exact);
 	}
 	hnswf_heap_build(&exact->nearest.queue);
 }

@@ -25,6 +25,9 @@ extern const HnswfQueue *hnswf_exact_upcoming(const HnswfExact *exact);
 /* Before the first row: those certain to be farther may be left out. */
 extern void hnswf_exact_set_limit(HnswfExact *exact, double distance);
 
+/* About how many the codes cannot place beyond it; NaN if that is unknown. */
+extern double hnswf_exact_rows_within(const HnswfExact *exact);
+
 /* HNSWF_FARTHEST when there are no more. */
 extern HnswfScored hnswf_exact_next(HnswfExact *exact);
 

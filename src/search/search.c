@@ -79,6 +79,12 @@ hnswf_search_set_limit(HnswfSearch *search, double distance)
 		hnswf_exact_set_limit(search->exact, distance);
 }
 
+double
+hnswf_search_rows_within(const HnswfSearch *search)
+{
+	return search->exact ? hnswf_exact_rows_within(search->exact) : NAN;
+}
+
 /* Stages end at round numbers, as LIMITs do. */
 static int64
 stage_for(int64 n)

@@ -41,6 +41,9 @@ extern HnswfSearch *hnswf_search_create(HnswfMatcher *matcher,
 /* Before the first candidate: those certain to be farther are not wanted. */
 extern void hnswf_search_set_limit(HnswfSearch *search, double distance);
 
+/* About how many candidates are within that limit; NaN if that is unknown. */
+extern double hnswf_search_rows_within(const HnswfSearch *search);
+
 /* Searches far enough for the n-th candidate to be right, if it has not yet. */
 extern void hnswf_search_require(HnswfSearch *search, int64 n);
 

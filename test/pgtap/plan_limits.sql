@@ -11,6 +11,10 @@ SELECT is_served(query) FROM unnest(ARRAY[
     'SELECT path || ''x'' AS p, doc % 2 AS q FROM chunks GROUP BY 1, 2 ORDER BY min(@d) LIMIT 10',
     'SELECT doc, max(1 - @d) AS s FROM chunks GROUP BY doc ORDER BY s DESC LIMIT 10',
     'SELECT max(1 - @d) AS s FROM odd GROUP BY doc ORDER BY s DESC NULLS LAST LIMIT 10',
+    'SELECT doc, 1 - min(@d) AS s FROM chunks GROUP BY doc ORDER BY s DESC LIMIT 10',
+    'SELECT doc FROM odd GROUP BY doc ORDER BY 2 * min(@d + 1) LIMIT 10',
+    'SELECT DISTINCT id, path, v, @d AS d FROM chunks WHERE tenant < 50 ORDER BY d, id LIMIT 10',
+    'SELECT DISTINCT 1 - @d AS s FROM odd ORDER BY s DESC LIMIT 10',
     'SELECT * FROM (' || :'distinct' || ') s ORDER BY d LIMIT 10',
     'SELECT * FROM (' || :'distinct' || ', id) s ORDER BY d, doc LIMIT 10',
     'SELECT s FROM (SELECT DISTINCT ON (doc) 1 - @d AS s FROM odd ORDER BY doc, s DESC) x ORDER BY s DESC LIMIT 20']) query;
@@ -19,6 +23,13 @@ SELECT is_served('SELECT doc FROM chunks GROUP BY doc ORDER BY min(@d) LIMIT 10 
 -- All of these need more than the first rows of the best groups.
 SELECT is_right(query) FROM unnest(ARRAY[
     'SELECT max(1 - @d) AS s FROM odd GROUP BY doc ORDER BY s DESC LIMIT 10',
+    'SELECT 1 - min(@d) AS s FROM odd GROUP BY doc ORDER BY s DESC LIMIT 10',
+    'SELECT 1 - min(@d) AS s FROM odd GROUP BY doc ORDER BY s DESC NULLS LAST LIMIT 10',
+    'SELECT 1 - min(@d) AS s FROM odd WHERE id + 0 < 900 GROUP BY doc ORDER BY s DESC LIMIT 10',
+    'SELECT 1 - max(@d) AS s FROM odd GROUP BY doc ORDER BY s DESC LIMIT 10',
+    'SELECT -max(1 - @d) AS s FROM odd GROUP BY doc ORDER BY s LIMIT 200',
+    'SELECT DISTINCT round(@d::numeric, 2) AS d FROM chunks ORDER BY d LIMIT 20 OFFSET 3',
+    'SELECT DISTINCT shelf, floor(@d * 20) AS d FROM chunks ORDER BY d, shelf LIMIT 10',
     'SELECT doc, count(*) FROM chunks GROUP BY doc ORDER BY min(@d) LIMIT 10',
     'SELECT doc FROM chunks GROUP BY doc HAVING min(@d) > 0.1 ORDER BY min(@d) LIMIT 10',
     'SELECT doc FROM chunks GROUP BY doc ORDER BY max(@d) LIMIT 10',
@@ -129,6 +140,19 @@ END
 $$;
 SELECT ok(counted(query, 'Sequential Scans') = 1 AND NOT spills(query), query || ': sorts few rows')
 FROM unnest(ARRAY['SELECT id FROM chunks ORDER BY floor(@d), id LIMIT 10', 'SELECT count(*) FROM chunks WHERE @d < 1.5']) query;
+-- Of a group, it passes on only the rows that could be the best.
+SELECT unnest(ARRAY(SELECT turns_to_table(query)) ||
+              cmp_ok(counted(query, 'Actual Rows'), '<', 300::numeric, query || ': passes on few rows'))
+FROM unnest(ARRAY[
+    'SELECT doc % 3, min(@d) AS d FROM chunks GROUP BY 1 ORDER BY d LIMIT 10',
+    'SELECT min(@d) AS d FROM chunks GROUP BY CASE WHEN @d > 0.5 THEN id END ORDER BY d LIMIT 10',
+    'SELECT max(1 - @d) AS s FROM odd GROUP BY id / 2 % 500 ORDER BY s DESC LIMIT 10',
+    'SELECT * FROM (SELECT DISTINCT ON (id % 3) id, @d AS d FROM chunks ORDER BY id % 3, d, id) s ORDER BY d LIMIT 10']) query;
+-- The codes tell at once whether a radius is too wide to search.
+SELECT ok(counted(query, 'Sequential Scans') = 1 AND counted(query) < 5, 'a wide radius reads next to no row by the index')
+FROM unnest(ARRAY['SELECT count(*) FROM chunks WHERE @d < 1']) query;
+SELECT is_served('SELECT count(*) FROM chunks WHERE @d < 0.35', 1500, 'exact');
+SELECT is(counted('SELECT count(*) FROM chunks WHERE @d < 0.35', 'Sequential Scans'), 0::numeric, 'a narrower one is searched to its end');
 SELECT is(counted('EXECUTE first (NULL)', 'Distances'), 0::numeric, 'a NULL LIMIT needs no search');
 
 SELECT is_right('SELECT n.* FROM generate_series(1, 3) g, LATERAL (SELECT id FROM chunks
