@@ -15,7 +15,8 @@ extern bool hnswf_insert(Relation index, Datum *values, bool *isnull,
 						 IndexUniqueCheck check_unique, bool unchanged,
 						 IndexInfo *info);
 
-/* After a search of layer 0, links a stored node in all layers and subgraphs.
+/*
+ * After a search of layer 0, links a stored node in all layers and subgraphs.
  */
 extern void hnswf_link_everywhere(HnswfLinker *linker);
 

@@ -110,7 +110,8 @@ load_cell(HnswfAnswers *answers, uint32 cell, char *codes)
 	}
 }
 
-/* The matches of any other question that the sample has are among this one's.
+/*
+ * The matches of any other question that the sample has are among this one's.
  */
 static const Question *
 widest_question(const HnswfAnswers *answers, int sample)
@@ -128,7 +129,8 @@ static void
 keep_nearest(const Question *question, const float *by_slot, HnswfNode except,
 			 HnswfNearest *nearest)
 {
-	/* This is NaN until there is a ceiling, and then spares most rows the rest.
+	/*
+	 * This is NaN until there is a ceiling, and then spares most rows the rest.
 	 */
 	float ceiling = hnswf_scored_estimate(nearest->ceiling);
 

@@ -14,7 +14,8 @@
 #include "calibrate/record.h"
 #include "search/strategies.h"
 
-/* Enough for a search of 2^32 rows, as each has a seventh more than the last.
+/*
+ * Enough for a search of 2^32 rows, as each has a seventh more than the last.
  */
 #define MAX_CHECKPOINTS 170
 

@@ -15,7 +15,8 @@
 /* The confidence bound: a kind's mean miss, plus this many standard errors. */
 #define STANDARD_ERRORS 3
 
-/* What a blend may miss, as a multiple.  No row is near one, so all are alike.
+/*
+ * What a blend may miss, as a multiple.  No row is near one, so all are alike.
  */
 #define BLEND_ALLOWANCE 2
 
@@ -138,7 +139,8 @@ miss_bound(const Replay *replay, const Outcome *outcome)
 	return mean + STANDARD_ERRORS * sqrt(of_queries + of_rows);
 }
 
-/* Lowers a threshold, whose outcomes are given, until one kind is sure enough.
+/*
+ * Lowers a threshold, whose outcomes are given, until one kind is sure enough.
  */
 static double
 satisfy(Replay *replay, HnswfSampleKind kind, double threshold,

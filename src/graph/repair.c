@@ -174,7 +174,8 @@ gather_candidates(Repair *repair, HnswfLinks *after)
 	hnswf_queue_sort(&repair->candidates);
 }
 
-/* Keeps those of the nodes that are in the layer, and link to a dead one there.
+/*
+ * Keeps those of the nodes that are in the layer, and link to a dead one there.
  */
 static int
 keep_linking_to_dead(Repair *repair, HnswfNode *nodes, int n)
@@ -244,7 +245,8 @@ write_links_back(Repair *repair)
 	links->n = 0;
 }
 
-/* Repairs come back to the same pages, so only the search for them has a ring.
+/*
+ * Repairs come back to the same pages, so only the search for them has a ring.
  */
 static void
 repair_cell(Repair *repair, const HnswfNode *live, int nlive,

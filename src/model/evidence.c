@@ -72,7 +72,8 @@ hnswf_weigh_progress(const HnswfProgress *progress, HnswfEvidence *evidence)
 		log_count(progress->admitted),
 		log_count(rows / HNSWF_USUAL_INDEX_ROWS),
 
-		/* A query is hard if its results are as far as any row, or all alike.
+		/*
+		 * A query is hard if its results are as far as any row, or all alike.
 		 */
 		log_ratio(contrast, 1),
 		log_ratio(1 - contrast, 1),

@@ -63,7 +63,8 @@ count_gains(const HnswfPool *found, HnswfProgress *progress)
 	progress->recent_gains = found->gains.n - earlier;
 }
 
-/* Inner products become like distances when they count from the best possible.
+/*
+ * Inner products become like distances when they count from the best possible.
  */
 static void
 move_origin(const HnswfSearchContext *context, HnswfScored nearest,

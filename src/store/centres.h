@@ -23,7 +23,8 @@ extern int hnswf_centre_pages(const HnswfMeta *meta);
 /* Newly allocated. */
 extern float *hnswf_read_centre(HnswfStore *store, int number);
 
-/* Makes its pages, which the caller has yet to publish, under the growth lock.
+/*
+ * Makes its pages, which the caller has yet to publish, under the growth lock.
  */
 extern void hnswf_write_centre(HnswfStore *store, int number,
 							   const float *centre);

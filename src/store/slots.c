@@ -408,7 +408,8 @@ recompute_digests(HnswfStore *store, uint32 cell, Buffer buffer)
 	hnswf_set_digests(store, cell, digests);
 }
 
-/* This also mends any hints that a crash left wrong: they were for dead rows.
+/*
+ * This also mends any hints that a crash left wrong: they were for dead rows.
  */
 void
 hnswf_free_slots(HnswfStore *store, const HnswfCellWalk *at,

@@ -11,6 +11,7 @@ SELECT is_served(query) FROM unnest(ARRAY[
     'SELECT path || ''x'' AS p, doc % 2 AS q FROM chunks GROUP BY 1, 2 ORDER BY min(@d) LIMIT 10',
     'SELECT doc, max(1 - @d) AS s FROM chunks GROUP BY doc ORDER BY s DESC LIMIT 10',
     'SELECT max(1 - @d) AS s FROM odd GROUP BY doc ORDER BY s DESC NULLS LAST LIMIT 10',
+    'SELECT doc FROM chunks WHERE doc = ANY (ARRAY(SELECT id FROM documents WHERE workspace < 9)) GROUP BY doc ORDER BY min(@d) LIMIT 10',
     'SELECT doc, 1 - min(@d) AS s FROM chunks GROUP BY doc ORDER BY s DESC LIMIT 10',
     'SELECT doc FROM odd GROUP BY doc ORDER BY 2 * min(@d + 1) LIMIT 10',
     'SELECT DISTINCT id, path, v, @d AS d FROM chunks WHERE tenant < 50 ORDER BY d, id LIMIT 10',
@@ -139,7 +140,9 @@ EXCEPTION WHEN configuration_limit_exceeded THEN
 END
 $$;
 SELECT ok(counted(query, 'Sequential Scans') = 1 AND NOT spills(query), query || ': sorts few rows')
-FROM unnest(ARRAY['SELECT id FROM chunks ORDER BY floor(@d), id LIMIT 10', 'SELECT count(*) FROM chunks WHERE @d < 1.5']) query;
+FROM unnest(ARRAY['SELECT id FROM chunks ORDER BY v <=> (SELECT NULL::real[]), id LIMIT 10',
+                  'SELECT id FROM chunks ORDER BY floor(@d), id LIMIT 10', 'SELECT count(*) FROM chunks WHERE @d < 1.5']) query;
+
 -- Of a group, it passes on only the rows that could be the best.
 SELECT unnest(ARRAY(SELECT turns_to_table(query)) ||
               cmp_ok(counted(query, 'Actual Rows'), '<', 300::numeric, query || ': passes on few rows'))
@@ -148,11 +151,13 @@ FROM unnest(ARRAY[
     'SELECT min(@d) AS d FROM chunks GROUP BY CASE WHEN @d > 0.5 THEN id END ORDER BY d LIMIT 10',
     'SELECT max(1 - @d) AS s FROM odd GROUP BY id / 2 % 500 ORDER BY s DESC LIMIT 10',
     'SELECT * FROM (SELECT DISTINCT ON (id % 3) id, @d AS d FROM chunks ORDER BY id % 3, d, id) s ORDER BY d LIMIT 10']) query;
+
 -- The codes tell at once whether a radius is too wide to search.
 SELECT ok(counted(query, 'Sequential Scans') = 1 AND counted(query) < 5, 'a wide radius reads next to no row by the index')
 FROM unnest(ARRAY['SELECT count(*) FROM chunks WHERE @d < 1']) query;
 SELECT is_served('SELECT count(*) FROM chunks WHERE @d < 0.35', 1500, 'exact');
 SELECT is(counted('SELECT count(*) FROM chunks WHERE @d < 0.35', 'Sequential Scans'), 0::numeric, 'a narrower one is searched to its end');
+
 SELECT is(counted('EXECUTE first (NULL)', 'Distances'), 0::numeric, 'a NULL LIMIT needs no search');
 
 SELECT is_right('SELECT n.* FROM generate_series(1, 3) g, LATERAL (SELECT id FROM chunks
