@@ -43,14 +43,14 @@ struct HnswfQuota
 
 	bool in_order;		  /* the rows still come nearest first */
 	bool has_provisional; /* such a row has come */
-	bool may_cut; /* no group that is not on record has, or will have, one */
+	bool any_provisional; /* even a group that is not on record may have one */
 	bool past_ties;
 	NullableDatum last; /* the latest distance, until the quota is full */
 
 	/* If known: "count" groups have a row that is no farther than this. */
 	bool has_cutoff;
 	NullableDatum cutoff;
-	int64 admitted; /* since that was computed */
+	int64 updates; /* of groups, since that was computed */
 };
 
 HnswfQuota *
@@ -111,10 +111,9 @@ hnswf_quota_reset(HnswfQuota *quota, int64 count)
 	quota->groups = rbt_create(sizeof(SeenGroup), compare_groups, keep_group,
 							   allocate_group, NULL, quota);
 	quota->count = count;
-	quota->ngroups = quota->admitted = 0;
+	quota->ngroups = quota->updates = 0;
 	quota->in_order = true;
-	quota->has_provisional = false;
-	quota->may_cut = true;
+	quota->has_provisional = quota->any_provisional = false;
 	quota->past_ties = quota->has_cutoff = false;
 	MemoryContextSwitchTo(caller);
 }
@@ -137,8 +136,8 @@ hnswf_quota_lose_order(HnswfQuota *quota)
 	/* Provisional rows come first, so after any other there are no more. */
 	if (quota->flags &
 		(HNSWF_PLAN_QUOTA_UNLESS_NULL | HNSWF_PLAN_QUOTA_UNLESS_NAN))
-		quota->may_cut &=
-			quota->ngroups > 0 && !is_provisional(quota, quota->last);
+		quota->any_provisional |=
+			quota->ngroups == 0 || is_provisional(quota, quota->last);
 }
 
 /* Are all the groups known, and the best row of each? */
@@ -244,53 +243,63 @@ update_cutoff(HnswfQuota *quota)
 {
 	NullableDatum *bests;
 	RBTreeIterator iterator;
+	SeenGroup *group;
+	Size n = 0;
 
 	if (quota->count <= 0 || quota->ngroups < quota->count ||
-		(quota->has_cutoff && ++quota->admitted < quota->ngroups / 4))
+		(quota->has_cutoff && ++quota->updates < quota->ngroups / 4))
 		return;
 
 	bests = palloc_extended(quota->ngroups * sizeof(NullableDatum),
 							MCXT_ALLOC_HUGE);
 	rbt_begin_iterate(quota->groups, LeftRightWalk, &iterator);
-	for (int64 i = 0; i < quota->ngroups; i++)
-		bests[i] = ((SeenGroup *) rbt_iterate(&iterator))->best;
-	qsort_arg(bests, quota->ngroups, sizeof(NullableDatum), compare_distances,
-			  quota);
+	while ((group = (SeenGroup *) rbt_iterate(&iterator)) != NULL)
+	{
+		if (!quota->has_cutoff ||
+			compare_distances(&group->best, &quota->cutoff, quota) <= 0)
+			bests[n++] = group->best;
+	}
+	qsort_arg(bests, n, sizeof(NullableDatum), compare_distances, quota);
 	quota->cutoff = bests[quota->count - 1];
 	quota->has_cutoff = true;
-	quota->admitted = 0;
+	quota->updates = 0;
 	pfree(bests);
 }
 
-/* A row that is too far may still be needed, to replace a provisional one. */
+/*
+ * A row that is too far still keeps its group from coming first by a
+ * provisional row.  It is needed if one has been passed on.  If not, it goes on
+ * record, so that none will be.
+ */
 static bool
 improves_group(HnswfQuota *quota, ExprContext *econtext, NullableDatum distance)
 {
-	bool too_far = quota->has_cutoff && quota->may_cut &&
+	bool provisional = is_provisional(quota, distance);
+	bool too_far = quota->has_cutoff && !provisional &&
 				   !may_beat(quota, distance, quota->cutoff);
+	bool matters = !too_far || quota->any_provisional;
 	bool has_room = MemoryContextMemAllocated(quota->context, false) <=
 					(Size) work_mem * 1024;
 	SeenGroup *group;
-	bool is_new;
+	bool is_new, is_needed;
 
-	if (too_far && !quota->has_provisional)
+	if (!matters && !quota->has_provisional)
 		return false;
-
-	group = find_group(quota, econtext, has_room && !too_far, &is_new);
+	group = find_group(quota, econtext, matters && has_room, &is_new);
 	if (group == NULL)
 	{
 		/* More rows than are needed never do harm. */
-		quota->may_cut &= !is_provisional(quota, distance);
-		return !too_far;
+		quota->any_provisional |= provisional;
+		return matters;
 	}
-	if (!is_new && (!may_beat(quota, distance, group->best) ||
-					(too_far && !is_provisional(quota, group->best))))
+	if (!is_new && !may_beat(quota, distance, group->best))
 		return false;
 
+	is_needed = !too_far || (!is_new && is_provisional(quota, group->best));
 	group->best = distance;
 	if (!quota->in_order)
 		update_cutoff(quota);
-	return true;
+	return is_needed;
 }
 
 bool

@@ -144,11 +144,15 @@ FROM unnest(ARRAY['SELECT id FROM chunks ORDER BY v <=> (SELECT NULL::real[]), i
                   'SELECT id FROM chunks ORDER BY floor(@d), id LIMIT 10', 'SELECT count(*) FROM chunks WHERE @d < 1.5']) query;
 
 -- Of a group, it passes on only the rows that could be the best.
+CREATE TABLE unfilled AS SELECT id, CASE WHEN id < 3000 THEN id ELSE 0 END AS doc, CASE WHEN id < 3000 THEN v END AS v FROM chunks WHERE id < 4000;
+CREATE INDEX ON unfilled USING hnswf (v real_cosine_ops) WITH (m = 4, ef_construction = 16);
+ANALYZE unfilled;
 SELECT unnest(ARRAY(SELECT turns_to_table(query)) ||
               cmp_ok(counted(query, 'Actual Rows'), '<', 300::numeric, query || ': passes on few rows'))
 FROM unnest(ARRAY[
     'SELECT doc % 3, min(@d) AS d FROM chunks GROUP BY 1 ORDER BY d LIMIT 10',
     'SELECT min(@d) AS d FROM chunks GROUP BY CASE WHEN @d > 0.5 THEN id END ORDER BY d LIMIT 10',
+    'SELECT max(1 - @d) AS s FROM unfilled GROUP BY doc ORDER BY s DESC LIMIT 10',
     'SELECT max(1 - @d) AS s FROM odd GROUP BY id / 2 % 500 ORDER BY s DESC LIMIT 10',
     'SELECT * FROM (SELECT DISTINCT ON (id % 3) id, @d AS d FROM chunks ORDER BY id % 3, d, id) s ORDER BY d LIMIT 10']) query;
 
