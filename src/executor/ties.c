@@ -16,6 +16,7 @@
 #include "miscadmin.h"
 #include "utils/tuplesort.h"
 
+#include "executor/rowcutoff.h"
 #include "executor/searchnode.h"
 #include "executor/sortslots.h"
 #include "executor/ties.h"
@@ -27,7 +28,8 @@ typedef struct TiesState
 	HnswfTiedRun run;
 	TupleTableSlot *ahead; /* the input's current row, not yet consumed */
 	bool started;
-	Tuplesortstate *sort; /* of the run being returned, or NULL */
+	Tuplesortstate *sort;	/* of the run being returned, or NULL */
+	HnswfRowCutoff *cutoff; /* NULL until a sort is bounded */
 	TupleTableSlot *numbered;
 	TupleTableSlot *sorted;
 } TiesState;
@@ -139,24 +141,41 @@ put_row(TiesState *state, TupleTableSlot *row, int64 number)
 	tuplesort_puttupleslot(state->sort, ExecStoreVirtualTuple(slot));
 }
 
+static void
+bound_sort(TiesState *state, int64 bound)
+{
+	CustomScan *plan = (CustomScan *) state->css.ss.ps.plan;
+
+	tuplesort_set_bound(state->sort, bound);
+	if (state->cutoff == NULL)
+		state->cutoff = hnswf_cutoff_create(state->css.ss.ps.state,
+											ExecGetResultType(input_of(state)),
+											linitial(plan->custom_private));
+	hnswf_cutoff_reset(state->cutoff, bound);
+}
+
 /* Sorts the first row, the one ahead, and all that tie with them. */
 static void
 sort_run(TiesState *state)
 {
 	HnswfTiedRun *run = &state->run;
 	Sort *keys = &state->keys;
+	bool is_bounded = run->wanted >= run->taken;
 
 	state->sort = tuplesort_begin_heap(
 		state->sorted->tts_tupleDescriptor, keys->numCols, keys->sortColIdx,
 		keys->sortOperators, keys->collations, keys->nullsFirst, work_mem, NULL,
 		TUPLESORT_ALLOWBOUNDED);
-	if (run->wanted >= run->taken)
-		tuplesort_set_bound(state->sort, run->wanted - run->taken + 1);
+	if (is_bounded)
+		bound_sort(state, run->wanted - run->taken + 1);
 
 	put_row(state, run->first, run->taken);
 	do
-		put_row(state, state->ahead, ++run->taken);
-	while (next_row_ties(state));
+	{
+		run->taken++;
+		if (!is_bounded || hnswf_cutoff_admits(state->cutoff, state->ahead))
+			put_row(state, state->ahead, run->taken);
+	} while (next_row_ties(state));
 	tuplesort_performsort(state->sort);
 }
 
