@@ -271,21 +271,6 @@ find_best_groups(PlannerInfo *root, IndexOptInfo *index, HnswfPurpose *purpose)
 		   set_groups(root, index->rel, query->groupClause, purpose);
 }
 
-/* SELECT DISTINCT ... ORDER BY distance LIMIT n */
-static bool
-find_distinct_rows(PlannerInfo *root, IndexOptInfo *index,
-				   HnswfPurpose *purpose)
-{
-	Query *query = root->parse;
-
-	return query->distinctClause != NIL && !query->hasDistinctOn &&
-		   !query->hasAggs && query->groupClause == NIL && only_groups(root) &&
-		   hnswf_has_fixed_limit(query) &&
-		   match_first_key(root, index, purpose) &&
-		   set_quota(purpose, root, list_length(query->sortClause) > 1) &&
-		   set_groups(root, index->rel, query->distinctClause, purpose);
-}
-
 /* DISTINCT ON (key) ... ORDER BY key, distance; and above, by the distance */
 static bool
 find_best_distinct(PlannerInfo *root, IndexOptInfo *index,
@@ -406,8 +391,8 @@ hnswf_find_purpose(PlannerInfo *root, IndexOptInfo *index,
 {
 	static bool (*const finders[])(PlannerInfo *, IndexOptInfo *,
 								   HnswfPurpose *) = {
-		find_distinct_rows, find_order,		 find_best_groups,
-		find_best_distinct, find_best_pairs, find_radius};
+		find_order, find_best_groups, find_best_distinct, find_best_pairs,
+		find_radius};
 
 	if (index->indpred != NIL && !index->predOK)
 		return false;

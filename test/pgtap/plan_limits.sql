@@ -14,8 +14,6 @@ SELECT is_served(query) FROM unnest(ARRAY[
     'SELECT doc FROM chunks WHERE doc = ANY (ARRAY(SELECT id FROM documents WHERE workspace < 9)) GROUP BY doc ORDER BY min(@d) LIMIT 10',
     'SELECT doc, 1 - min(@d) AS s FROM chunks GROUP BY doc ORDER BY s DESC LIMIT 10',
     'SELECT doc FROM odd GROUP BY doc ORDER BY 2 * min(@d + 1) LIMIT 10',
-    'SELECT DISTINCT id, path, v, @d AS d FROM chunks WHERE tenant < 50 ORDER BY d, id LIMIT 10',
-    'SELECT DISTINCT 1 - @d AS s FROM odd ORDER BY s DESC LIMIT 10',
     'SELECT * FROM (' || :'distinct' || ') s ORDER BY d LIMIT 10',
     'SELECT * FROM (' || :'distinct' || ', id) s ORDER BY d, doc LIMIT 10',
     'SELECT s FROM (SELECT DISTINCT ON (doc) 1 - @d AS s FROM odd ORDER BY doc, s DESC) x ORDER BY s DESC LIMIT 20']) query;
