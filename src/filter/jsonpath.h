@@ -7,7 +7,8 @@
 
 #include "utils/jsonpath.h"
 
-/* Is the item a scalar, or a variable that holds one?  Variables may be NULL.
+/*
+ * Is the item a scalar, or a variable that holds one?  Variables may be NULL.
  */
 extern bool hnswf_jsonpath_scalar(JsonPathItem *item, Jsonb *variables,
 								  JsonbValue *value);

@@ -145,7 +145,8 @@ return_trial(ReturnSetInfo *result, const HnswfTrial *trial,
 	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 }
 
-/* Nothing is written until all the work that may fail or be cancelled is done.
+/*
+ * Nothing is written until all the work that may fail or be cancelled is done.
  */
 static void
 fit_index(HnswfStore *store, ArrayType *array, ReturnSetInfo *result)

@@ -191,7 +191,8 @@ likely_error(const HnswfQuery *query, const HnswfCode *code, float estimate)
 	return 0;
 }
 
-/* Jaccard's operator divides in doubles, and the kernel in floats; 1 is exact.
+/*
+ * Jaccard's operator divides in doubles, and the kernel in floats; 1 is exact.
  */
 static double
 operator_bound(const HnswfQuery *query, float bound)

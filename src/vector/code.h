@@ -151,7 +151,8 @@ extern void hnswf_encode(const HnswfCodec *codec, const float *vector,
 extern void hnswf_encode_at(const HnswfCodec *codec, int centre,
 							const float *vector, HnswfCode *code);
 
-/* The vector of a code that has a centre; under cosine, of about unit length.
+/*
+ * The vector of a code that has a centre; under cosine, of about unit length.
  */
 extern void hnswf_decode(const HnswfCodec *codec, const HnswfCode *code,
 						 float *vector);

@@ -14,7 +14,8 @@
 /* That a vector or a code keeps.  The others count only by their norms. */
 #define HNSWF_MAX_TERMS 1024
 
-/* Of some terms: the sums of their weights' magnitudes, and of their squares.
+/*
+ * Of some terms: the sums of their weights' magnitudes, and of their squares.
  */
 typedef struct HnswfNorms
 {
