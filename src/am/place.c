@@ -291,8 +291,9 @@ new_or_distant_cell(Placement *placement, HnswfCellOrder *order)
 			if (has_room(store, cell) &&
 				!is_foreign(placement, cell, order->ranks[cell - 1]))
 				return cell;
-	if (!has_idle_space(store, 0))
-		hnswf_save_refill(store, 0);
+
+	/* The old share may be out of reach, so any new cell ends the refill. */
+	hnswf_save_refill(store, 0);
 	return start_cell(placement, 0);
 }
 

@@ -44,4 +44,10 @@ sql($node, "DELETE FROM items WHERE id % 2 = 0; VACUUM items; DELETE FROM items;
 is(sql($node, "SELECT pg_relation_size('items_index')"), $size, 'an emptied table is reloaded into its old space');
 is(sql($node, 'SELECT check_promises()'), 'ok', 'with right answers');
 
+# A build leaves no free slot in so small an index.
+sql($node, q{DROP TABLE items; CALL create_items(100, dimensions => 3, options => 'm = 4, ef_construction = 8');
+	DELETE FROM items; VACUUM items; INSERT INTO items SELECT * FROM new_items(1, 6000, 3);});
+cmp_ok(sql($node, "SELECT free_slots FROM hnswf_info('items_index')"),
+	'>', 1000, 'rows beyond the old space have a choice of cells again');
+
 done_testing();
