@@ -408,9 +408,7 @@ recompute_digests(HnswfStore *store, uint32 cell, Buffer buffer)
 	hnswf_set_digests(store, cell, digests);
 }
 
-/*
- * This also mends any hints that a crash left wrong: they were for dead rows.
- */
+/* The hints go first: only a cell with dead slots is visited again. */
 void
 hnswf_free_slots(HnswfStore *store, const HnswfCellWalk *at,
 				 const HnswfSlotMask *slots)
@@ -420,9 +418,6 @@ hnswf_free_slots(HnswfStore *store, const HnswfCellWalk *at,
 	HnswfSlotStates states = table->states;
 
 	hnswf_mask_subtract(&states.dead, slots);
-	if (!hnswf_mask_is_empty(slots))
-		hnswf_write_locked(store, buffer, HNSWF_CONTENTS_OFFSET, &states,
-						   sizeof(states));
 	if (at->cell != 0)
 	{
 		HnswfSlotMask room = free_slots(&states, at->capacity);
@@ -430,5 +425,8 @@ hnswf_free_slots(HnswfStore *store, const HnswfCellWalk *at,
 		hnswf_set_fill(store, at->cell, at->capacity - hnswf_mask_count(&room));
 		recompute_digests(store, at->cell, buffer);
 	}
+	if (!hnswf_mask_is_empty(slots))
+		hnswf_write_locked(store, buffer, HNSWF_CONTENTS_OFFSET, &states,
+						   sizeof(states));
 	UnlockReleaseBuffer(buffer);
 }

@@ -117,4 +117,13 @@ for my $action (qw(error crash))
 	}
 }
 
+# Only a cell with dead slots gets new hints, so none may be left marked as full.
+for (my ($skip, $fired) = (0, 1); $fired; $skip++)
+{
+	sql($node, create(16) . 'DELETE FROM items;');
+	$fired = interrupt('VACUUM items', 'error', $skip);
+	is(sql($node, 'VACUUM items;' . insert(1) . "SELECT cells FROM hnswf_info('items_index'); DROP TABLE items"),
+		1, "the cell is used again after an error before record $skip");
+}
+
 done_testing();
