@@ -146,9 +146,11 @@ static double
 satisfy(Replay *replay, HnswfSampleKind kind, double threshold,
 		Outcome *outcomes)
 {
-	double most =
-		replay->allowed * (kind == HNSWF_SAMPLE_BLEND ? BLEND_ALLOWANCE : 1);
+	double most = replay->allowed;
 
+	if (kind == HNSWF_SAMPLE_BLEND &&
+		!hnswf_blends_are_usual(hnswf_store_codec(replay->samples->store)))
+		most *= BLEND_ALLOWANCE;
 	while (miss_bound(replay, &outcomes[kind]) > most &&
 		   threshold > LOWEST_THRESHOLD)
 	{

@@ -164,6 +164,9 @@ extern void hnswf_decode(const HnswfCodec *codec, const HnswfCode *code,
 extern void hnswf_blend(const HnswfCodec *codec, const HnswfCode *code,
 						int part, int parts, float *vector);
 
+/* Are most real queries like a blend, and not like a row? */
+extern bool hnswf_blends_are_usual(const HnswfCodec *codec);
+
 /*
  * The code of the mean of n > 0 codes.  Returns their mean squared distance
  * from it.  Only those with the commonest centre count, as the others may have

@@ -37,6 +37,7 @@ typedef struct HnswfCodeOps
 {
 	int max_dimensions;
 	bool has_ties;
+	bool blends_are_usual;
 	int (*default_bits)(int dimensions);
 
 	/* Sets "query_bytes", and allocates what the others need. */

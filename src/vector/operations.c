@@ -210,6 +210,12 @@ hnswf_blend(const HnswfCodec *codec, const HnswfCode *code, int part, int parts,
 	codec->ops->blend(codec, code, part, parts, vector);
 }
 
+bool
+hnswf_blends_are_usual(const HnswfCodec *codec)
+{
+	return codec->ops->blends_are_usual;
+}
+
 float
 hnswf_code_mean(const HnswfCodec *codec, const HnswfCode *const *codes, int n,
 				HnswfCode *mean)

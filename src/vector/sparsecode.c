@@ -8,7 +8,7 @@
 
 #include "vector/sparsecode.h"
 
-/* A blend has one in so many of its rows' terms. */
+/* A row has about so many times the terms of a blend. */
 #define BLEND_STRIDE 8
 
 /* The mean of more terms than this is taken from some of the codes. */
@@ -104,10 +104,11 @@ hnswf_sparse_blend(const HnswfCodec *codec, const HnswfCode *code, int part,
 	int n = hnswf_kept_terms(sparse);
 	HnswfTerm *own = terms + n;
 	int nown = hnswf_decode_terms(codec, code, 1, own);
+	int stride = BLEND_STRIDE * parts;
 
 	memcpy(terms, sparse->terms, n * sizeof(HnswfTerm));
-	for (int i = code->fingerprint % Max(Min(nown, BLEND_STRIDE), 1); i < nown;
-		 i += BLEND_STRIDE)
+	for (int i = code->fingerprint % Max(Min(nown, stride), 1); i < nown;
+		 i += stride)
 		terms[n++] = own[i];
 	hnswf_make_sparse(terms, hnswf_merge_terms(terms, n), sparse);
 }

@@ -339,6 +339,7 @@ vector_norm(const HnswfCodec *codec, const HnswfCode *code)
 const HnswfCodeOps hnswf_sparse_ops = {
 	.max_dimensions = HNSWF_MAX_SPARSE_DIMENSIONS,
 	.has_ties = true,
+	.blends_are_usual = true,
 	.default_bits = default_bits,
 	.prepare = prepare,
 	.encode = hnswf_sparse_encode,

@@ -63,6 +63,19 @@ SELECT check_ties('b <~> 0::bit(100)');
 SELECT check_ties('b <%> 0::bit(100)');
 SELECT check_ties($$s <#> '{1:1}/5000'$$);
 
+-- Queries that are far shorter than the rows get the whole target.
+CREATE FUNCTION text_like(seed int, terms int) RETURNS sparsevec LANGUAGE sql IMMUTABLE
+RETURN (SELECT format('{%s}/3000', string_agg(format('%s:%s', term, 1 + abs(hashint8(seed * 4000 + term) % 99)), ','))::sparsevec
+        FROM (SELECT DISTINCT 1 + floor(3000 * (hashint8(seed * 50 + i) / 2147483649::float8) ^ 2)::int
+              FROM generate_series(1, terms) i) AS drawn (term));
+CREATE TABLE texts AS SELECT text_like(i, 20) AS s FROM generate_series(1, 10000) i;
+SET max_parallel_maintenance_workers = 0;
+CREATE INDEX texts_s ON texts USING hnswf (s sparsevec_ip_ops) WITH (seed = 1);
+ANALYZE texts;
+SELECT cmp_ok(recall, '>=', 0.95::float8, 'recall of short queries')
+FROM hnswf_recall('SELECT FROM texts ORDER BY s <#> $1 LIMIT 10', ARRAY(SELECT text_like(-i, 4) FROM generate_series(1, 200) i));
+SELECT matches(shape('SELECT FROM texts ORDER BY s <#> text_like(-1, 4) LIMIT 10'), 'hnswf approximate', 'and their plan');
+
 -- pgvector's recipe: search the sign bits, and rerank outside.
 CREATE TABLE recipe AS SELECT id, v::vector(24) FROM items WHERE id <= 1500;
 CREATE INDEX ON recipe USING hnswf ((binary_quantize(v)::bit(24)) bit_hamming_ops) WITH (seed = 1, m = 8);
