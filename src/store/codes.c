@@ -13,7 +13,7 @@
 #define PREFETCH_BYTES 512
 
 /* A pass under locks prefetches so many codes at a time, so far ahead. */
-#define STEP_CODES 8
+#define STEP_CODES 4
 #define AHEAD_CODES 16
 
 void
@@ -142,10 +142,14 @@ hnswf_batch_score_locked(HnswfStore *store, const HnswfQuery *query,
 						 HnswfBatch *batch, bool certain, double limit)
 {
 	int n = batch->n;
+	const uint32 *code_at = store->layout->code_at;
+	BlockNumber first =
+		n > 0 ? hnswf_cell_block(store, hnswf_node_cell(batch->nodes[0])) : 0;
 	int kept = 0;
 
 	for (int i = 0; i < n; i++)
-		batch->places[i] = hnswf_node_code_place(store, batch->nodes[i]);
+		batch->places[i] = hnswf_place(
+			first, code_at[hnswf_node_slot(batch->nodes[i])], HNSWF_PAGE_CODES);
 	for (int i = 0; i < AHEAD_CODES; i += STEP_CODES)
 		prefetch_step(store, batch, i);
 	for (int done = 0; done < n;)

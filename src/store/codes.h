@@ -53,9 +53,10 @@ extern void hnswf_batch_score(HnswfStore *store, const HnswfQuery *query,
 							  HnswfBatch *batch);
 
 /*
- * Sets "estimates" under page locks, for nodes in slot order, which need not
- * have been prefetched.  If "certain", they are lower bounds instead, and nodes
- * whose distances exceed the limit may leave the batch.  NaN is no limit.
+ * Sets "estimates" under page locks, for nodes of one cell in slot order, which
+ * need not have been prefetched.  If "certain", they are lower bounds instead,
+ * and nodes whose distances exceed the limit may leave the batch.  NaN is no
+ * limit.
  */
 extern void hnswf_batch_score_locked(HnswfStore *store, const HnswfQuery *query,
 									 HnswfBatch *batch, bool certain,

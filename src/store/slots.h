@@ -75,13 +75,27 @@ static inline int
 hnswf_mask_nodes(const HnswfStore *store, uint32 cell,
 				 const HnswfSlotMask *mask, HnswfNode *nodes)
 {
-	uint8 slots[HNSWF_MAX_SLOTS];
-	int n = hnswf_mask_slots(mask, slots);
+	int n = 0;
 
-	while (n > 0 && slots[n - 1] >= store->cells[cell].capacity)
+	for (int i = 0; i < HNSWF_MASK_WORDS; i++)
+	{
+		HnswfNode first = hnswf_node(cell, 64 * i);
+		uint64 word = mask->words[i];
+
+		/* With no filter most words are full, and this loop is vectorized. */
+		if (word == PG_UINT64_MAX)
+		{
+			for (int bit = 0; bit < 64; bit++)
+				nodes[n + bit] = first + bit;
+			n += 64;
+			continue;
+		}
+		for (; word != 0; word &= word - 1)
+			nodes[n++] = first + pg_rightmost_one_pos64(word);
+	}
+	while (n > 0 &&
+		   hnswf_node_slot(nodes[n - 1]) >= store->cells[cell].capacity)
 		n--;
-	for (int i = 0; i < n; i++)
-		nodes[i] = hnswf_node(cell, slots[i]);
 	return n;
 }
 
