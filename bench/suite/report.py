@@ -49,6 +49,7 @@ def complete_searches() -> dict[str, Record]:
 
 
 def summary() -> dict[str, Record]:
+    """The text sets come first."""
     return {
         name: {
             "unfiltered, times faster": rows["none"]["times faster"],
@@ -59,7 +60,9 @@ def summary() -> dict[str, Record]:
             "short answers": sum(row["short"] for row in rows.values()),
             "highest p99 / mean": max(row["p99"] / row["mean"] for row in rows.values()),
         }
-        for name, rows in complete_searches().items()
+        for name, rows in sorted(
+            complete_searches().items(), key=lambda item: "text" not in item[0]
+        )
     }
 
 
@@ -105,7 +108,6 @@ SECTIONS: dict[str, Callable[[], str]] = {
     "machine": lambda: table(workdir.saved("machine")),
     "summary": lambda: table(summary()),
     "latency": latency_plot,
-    "build": lambda: table(builds()),
     "types": lambda: table({n: rows[""] for n, rows in workdir.saved("overview-summary").items()}),
     "reads": lambda: table(workdir.load("reads", "sift")),
     "statements": lambda: table(side_by_side("statements", "/ plain")),
@@ -115,6 +117,7 @@ SECTIONS: dict[str, Callable[[], str]] = {
 
 
 def full_tables(directory: Path) -> Iterator[str]:
+    yield f"## builds, compared\n\n{table(builds())}"
     for experiment in workdir.experiments():
         if experiment == "tuning" or experiment.startswith("trial-"):
             continue
