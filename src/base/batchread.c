@@ -86,24 +86,28 @@ compare_blocks(const void *a, const void *b)
 
 #if HNSWF_ASYNCHRONOUS_READS
 
-/* Takes a batch whose count is the position, and whose limit is the end. */
+typedef struct BlockCursor
+{
+	const BlockNumber *next;
+	const BlockNumber *end;
+} BlockCursor;
+
 static BlockNumber
 next_block(ReadStream *stream, void *arg, void *per_buffer_data)
 {
-	HnswfReadBatch *batch = arg;
+	BlockCursor *cursor = arg;
 
-	return batch->n < batch->limit ? batch->blocks[batch->n++]
-								   : InvalidBlockNumber;
+	return cursor->next < cursor->end ? *cursor->next++ : InvalidBlockNumber;
 }
 
 static void
 read_blocks(const HnswfReadBatch *batch, int n)
 {
-	HnswfReadBatch rest = {.limit = n, .blocks = batch->blocks};
+	BlockCursor cursor = {batch->blocks, batch->blocks + n};
 	ReadStream *stream = read_stream_begin_relation(
 		READ_STREAM_FULL | READ_STREAM_USE_BATCHING |
 			(batch->ring ? READ_STREAM_MAINTENANCE : 0),
-		batch->ring, batch->relation, MAIN_FORKNUM, next_block, &rest, 0);
+		batch->ring, batch->relation, MAIN_FORKNUM, next_block, &cursor, 0);
 
 	for (int i = 0; i < n; i++)
 	{

@@ -10,8 +10,8 @@
  *	LANES		floats in a register: 4 or 8
  *
  * and the inline functions dots8, dots4 and dots1, which take a query, codes
- *and their count, and return a lane for each code: the sum of the products of
- *its signed bytes, unsigned half bytes or bits with the query's elements.  The
+ * and their count, and return a lane for each code: the sum of the products of
+ * its signed bytes, unsigned half bytes or bits with the query's elements.  The
  * count is the constant 1 or 4, so that loops over it unroll.  One more, widen,
  * loads LANES signed bytes as a vector of 32-bit integers.
  */

@@ -1,7 +1,7 @@
 /*
  * margin.c
  *	  How far a rotated code's estimate can be from what the SQL operator
- *returns.
+ *	  returns.
  *
  * Three things lie between them: the quantization errors eq and ex of the two
  * points, our rounding, and the operator's, which sums in floats in an order
